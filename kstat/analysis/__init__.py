@@ -1,0 +1,1 @@
+"""Choice of test, comparisons and rankings."""

@@ -1,0 +1,1 @@
+"""The public verbs; the only layer that joins the ones below it."""

@@ -1,0 +1,1 @@
+"""The MLflow mirror; the only package that imports mlflow."""

@@ -1,0 +1,1 @@
+"""Resampling designs, SVM kernels and the fitting of folds."""

@@ -1,0 +1,1 @@
+"""Alembic revisions of the results store, installed as kstat_migrations."""

@@ -1,0 +1,1 @@
+"""What MLflow loads through entry points, installed as kstat_mlflow."""

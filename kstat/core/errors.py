@@ -1,0 +1,59 @@
+"""Errors that a user can act on. A message names the thing, the cause and the fix."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_URL_PASSWORD = re.compile(r"(://[^/:\s]*:)\S*@")
+_KEYED_PASSWORD = re.compile(r"(?i)\b((?:ssl)?password|passwd|pwd)=[^&\s]+")
+_NAMES_SHOWN = 8
+
+
+def without_passwords(text: str) -> str:
+    """Mask the password of every URL in the text."""
+    return _KEYED_PASSWORD.sub(r"\1=***", _URL_PASSWORD.sub(r"\1***@", text))
+
+
+class KstatError(Exception):
+    """The base of every error that kstat raises on purpose."""
+
+    exit_status = 4
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))
+
+
+class InputError(KstatError, ValueError):
+    """Bad usage or bad input; nothing was stored."""
+
+    exit_status = 2
+
+
+class NothingToCompareError(KstatError):
+    """The store holds nothing that answers the question."""
+
+    exit_status = 3
+
+
+class StoreError(KstatError):
+    """The results store cannot be opened, read or written."""
+
+
+class TrackingError(KstatError):
+    """MLflow cannot be reached, or refused a write."""
+
+
+def listed(names: Iterable[object]) -> str:
+    """A few names for a message: `a, b, c and 40 more`."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(texts[:_NAMES_SHOWN])
+    return f"{shown} and {len(texts) - _NAMES_SHOWN} more" if len(texts) > _NAMES_SHOWN else shown
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that does not exist, with the nearest ones that do."""
+    choices = sorted(set(known))
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = [by_lower_case[n] for n in difflib.get_close_matches(name.lower(), by_lower_case)]
+    guess = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{guess} Known: {listed(choices) or 'none'}.")

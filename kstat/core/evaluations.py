@@ -1,0 +1,103 @@
+"""What the store knows of datasets, evaluations and folds, short of their predictions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from kstat.core.arrays import IntArray
+from kstat.core.folds import FoldKey
+
+
+class State(StrEnum):
+    FINISHED = "finished"
+    UNFINISHED = "unfinished"  # its `with` block is running, raised or was killed
+    CONFLICTED = "conflicted"  # a refused re-run may have left folds in it
+    INCOMPLETE = "incomplete"  # its source reports failed folds
+
+
+@dataclass(frozen=True)
+class Dataset:
+    id: int
+    experiment_id: int
+    experiment: str
+    name: str
+    classes: tuple[str, ...]  # in the order first seen, which is the order of the stored codes
+    positive: str | None
+    positive_declared: bool
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One version of one model on one dataset."""
+
+    id: int
+    uid: str  # unique across stores
+    dataset: Dataset
+    model: str
+    version: str
+    version_number: int
+    params: Mapping[str, Any]
+    state: State
+    n_folds: int
+    revision: int  # rises with every change
+    created_at: datetime
+    git_commit: str | None
+    test_train_ratio: float | None
+    recipe: str | None  # a fingerprint of all that decided the fits, if kstat made them
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}@{self.version}"
+
+    @property
+    def why_unusable(self) -> str | None:
+        """Why it must not be compared, and what to do about it."""
+        advice = {
+            State.UNFINISHED: "its run has not ended normally. Resume it or run it again",
+            State.CONFLICTED: "a re-run contradicted some of its folds. Log them with --replace, "
+            "or delete it",
+            State.INCOMPLETE: "some of its folds failed. Import it again when they have results",
+        }.get(self.state)
+        return advice and f"{self.name} is {self.state}: {advice}."
+
+
+class StoredFold(NamedTuple):  # a tuple, since a comparison reads tens of thousands
+    id: int
+    evaluation_id: int
+    repeat: int
+    number: int
+    n_train: int | None
+    n_test: int | None
+    test_set_id: int | None  # None for a fold with scores only
+    in_logged_order: bool
+    has_groups: bool
+
+    @property
+    def key(self) -> FoldKey:
+        return self.repeat, self.number
+
+
+@dataclass(frozen=True, eq=False)
+class TestSet:
+    """The samples and true labels that folds share, in the order of those folds' rows."""
+
+    __test__ = False  # for pytest, which collects by name
+
+    id: int
+    label_sequence: str
+    y_true: IntArray  # indices into the dataset's classes
+    samples: IntArray | None  # the dataset's own numbers for the ids; None without ids
+    first_id: str | None
+    last_id: str | None
+    counts_rows: bool  # its ids are 0..n-1 or 1..n
+
+
+@dataclass(frozen=True)
+class Summary:
+    """An evaluation's value for one metric."""
+
+    mean: float
+    sd: float | None
+    n_folds: int  # on which the metric is defined

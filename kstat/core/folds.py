@@ -1,0 +1,124 @@
+"""Folds that have been checked and are ready to store."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray, IntArray, TextArray
+
+FoldKey = tuple[int, int]  # repeat, number
+
+
+def describe_fold(key: FoldKey) -> str:
+    return f"repeat {key[0]}, fold {key[1]}"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One fold's rows: sorted by id where there are ids, else in the order given.
+
+    `y_true` and `y_pred` index `classes`, which may hold classes that this fold lacks. `scores`
+    has a column for each of `score_classes`; one column stands for a two-class problem, or for
+    that class against the rest.
+    """
+
+    classes: tuple[str, ...]
+    y_true: IntArray
+    y_pred: IntArray
+    scores: FloatArray | None = None
+    score_classes: tuple[str, ...] = ()
+    ids: TextArray | None = None
+    groups: TextArray | None = None
+    segments: Mapping[str, TextArray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.y_true)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One test set of an evaluation. An imported fold has `measures` and no predictions."""
+
+    repeat: int
+    number: int
+    n_train: int | None = None
+    n_test: int | None = None
+    predictions: Predictions | None = None
+    # Numbers that came with the fold: imported scores, or a fit time. NaN is undefined.
+    measures: Mapping[str, float] = field(default_factory=dict)
+    numbered: bool = True  # False if the user gave neither a fold nor a repeat
+    in_logged_order: bool = True  # False if sorting by id moved rows
+
+    @property
+    def key(self) -> FoldKey:
+        return self.repeat, self.number
+
+    @cached_property
+    def label_sequence(self) -> str | None:
+        """A fingerprint of the true labels in row order, which pairs folds that have no ids."""
+        rows = self.predictions
+        return None if rows is None else _fingerprint(_label_bytes(rows.classes, rows.y_true))
+
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """A fingerprint of the (id, true label) pairs: the identity of the test set."""
+        if self.predictions is None or self.predictions.ids is None:
+            return self.label_sequence
+        return _fingerprint(
+            _joined(self.predictions.ids.tolist()), str(self.label_sequence).encode()
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of all that a second logging of this fold must repeat."""
+        rows = self.predictions
+        if rows is None:
+            content = [self.n_train, self.n_test, sorted(self.measures.items())]
+            return _fingerprint(json.dumps(content).encode())
+        return _fingerprint(
+            f"{self.fingerprint} {self.n_train}".encode(),
+            _label_bytes(rows.classes, rows.y_pred),
+            _joined(rows.score_classes),
+            b"" if rows.scores is None else rows.scores.astype("<f8", copy=False).tobytes(),
+            b"" if rows.groups is None else _joined(rows.groups.tolist()),
+            *(_joined([name, *rows.segments[name].tolist()]) for name in sorted(rows.segments)),
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The folds of one model on one dataset that one call logs."""
+
+    dataset: str
+    model: str
+    folds: tuple[Fold, ...]
+    params: Mapping[str, Any] = field(default_factory=dict)
+    version: str | None = None
+    positive: str | None = None
+    replace: bool = False
+    # For each of the folds' measures that is not one of kstat's metrics.
+    higher_is_better: Mapping[str, bool] = field(default_factory=dict)
+    test_train_ratio: float | None = None
+    # Folds that the source reports as failed; they leave the evaluation incomplete.
+    failed: tuple[FoldKey, ...] = ()
+
+
+def _label_bytes(classes: tuple[str, ...], codes: IntArray) -> bytes:
+    return _joined([classes[code] for code in np.asarray(codes).tolist()])
+
+
+def _joined(texts: Iterable[str]) -> bytes:
+    return "\0".join(texts).encode()
+
+
+def _fingerprint(*parts: bytes) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(len(part).to_bytes(8, "little"))
+        digest.update(part)
+    return digest.hexdigest()[:32]

@@ -1,0 +1,234 @@
+"""From rows as given to checked folds. Every way of logging predictions passes through here."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kstat.core.arrays import IntArray
+from kstat.core.errors import InputError
+from kstat.core.folds import Fold, Predictions, describe_fold
+from kstat.core.labels import check_classes, class_names, implied_positive, sorted_classes
+from kstat.core.limits import MAX_ID_BYTES, MAX_NUMBER, checked_name
+from kstat.core.rows import PredictionRows
+from kstat.core.scores import Scores, bind_scores, check_direction, predict, score_matrix
+from kstat.core.text import MISSING, Coded, as_text, encode
+
+
+@dataclass(frozen=True, eq=False)
+class _Labelled:
+    classes: tuple[str, ...]
+    y_true: IntArray
+    y_pred: IntArray
+    scores: Scores | None
+
+
+def build_folds(
+    rows: PredictionRows, known_classes: Collection[str] = (), positive: str | None = None
+) -> tuple[Fold, ...]:
+    """Check the rows and cut them into folds, given what is known of their dataset."""
+    true = _complete(rows, rows.y_true, "y_true")
+    size = len(true)
+    if not size:
+        raise InputError("There are no predictions: y_true is empty.")
+    labelled = _label(rows, true, known_classes, positive)
+    ids = _identifiers(rows, rows.ids, "sample_id", size)
+    groups = _identifiers(rows, rows.groups, "group", size)
+    segments = {
+        checked_name("segment", name): _segment(column, str(name), size)
+        for name, column in rows.segments.items()
+    }
+    repeats = _whole_numbers(rows, rows.repeat, "repeat", size)
+    numbers = _whole_numbers(rows, rows.fold, "fold", size)
+    n_train = (
+        None if rows.n_train is None else _whole_numbers(rows, rows.n_train, "n_train", size, 1)
+    )
+
+    fold_of_row = repeats * (MAX_NUMBER + 1) + numbers
+    order = np.lexsort((fold_of_row,) if ids is None else (ids.codes, fold_of_row))
+    starts = np.flatnonzero(np.diff(fold_of_row[order], prepend=-1)).tolist()
+    scores = labelled.scores
+    folds = []
+    for start, stop in zip(starts, [*starts[1:], size], strict=True):
+        taken = order[start:stop]
+        key = int(repeats[taken[0]]), int(numbers[taken[0]])
+        predictions = Predictions(
+            labelled.classes,
+            labelled.y_true[taken],
+            labelled.y_pred[taken],
+            scores=None if scores is None else scores.matrix[taken],
+            score_classes=() if scores is None else scores.classes,
+            ids=None if ids is None else ids.values[ids.codes[taken]],
+            groups=None if groups is None else groups.take(taken).texts(),
+            segments={name: column.take(taken).texts() for name, column in segments.items()},
+        )
+        folds.append(
+            Fold(
+                *key,
+                n_train=None if n_train is None else _training_size(n_train[taken], key),
+                n_test=len(taken),
+                predictions=predictions,
+                measures=rows.measures.get(key, {}),
+                numbered=rows.fold is not None or rows.repeat is not None,
+                in_logged_order=bool((taken[1:] > taken[:-1]).all()),
+            )
+        )
+    if ids is not None:
+        _check_no_sample_twice(rows, ids, order, fold_of_row)
+        if not ids_are_positions(folds):
+            _check_one_label_each(rows, ids, labelled)
+    return tuple(folds)
+
+
+def counts_rows(fold: Fold) -> bool:
+    """Whether the fold's ids are 0..n-1 or 1..n, as positions would be."""
+    ids = None if fold.predictions is None else fold.predictions.ids
+    if ids is None or ids[0] not in ("0", "1"):
+        return False
+    first = int(ids[0])
+    return ids[-1] == str(first + len(ids) - 1) and "".join(ids.tolist()).isdecimal()
+
+
+def ids_are_positions(folds: Collection[Fold]) -> bool:
+    """Whether every fold counts its own rows, so that its ids name no samples."""
+    return len({fold.number for fold in folds}) > 1 and all(map(counts_rows, folds))
+
+
+def _label(
+    rows: PredictionRows, true: Coded, known: Collection[str], positive: str | None
+) -> _Labelled:
+    if rows.y_pred is None and rows.y_score is None:
+        raise InputError("There is nothing to evaluate: give y_pred, or scores.")
+    predicted = None if rows.y_pred is None else _complete(rows, rows.y_pred, "y_pred", len(true))
+    named = None if rows.classes is None else [as_text(label) for label in rows.classes]
+    true_spellings, predicted_spellings = true.used(), [] if predicted is None else predicted.used()
+    declared = [] if positive is None else [positive]
+    name_of = class_names([*true_spellings, *predicted_spellings, *(named or []), *declared], known)
+    check_classes(
+        list({name_of[spelling]: 0 for spelling in true_spellings}),
+        list({name_of[spelling]: 0 for spelling in predicted_spellings})
+        or [name_of[true_spellings[0]]],
+        known,
+    )
+    classes = sorted_classes({*name_of.values(), *known}, by_value=true.numeric)
+    scores = None
+    if rows.y_score is not None:
+        matrix = score_matrix(rows)
+        _check_length("y_score", len(matrix), len(true))
+        owner = implied_positive(classes) if positive is None else name_of[positive]
+        scores = bind_scores(matrix, named and [name_of[n] for n in named], classes, owner)
+        classes = sorted_classes({*classes, *scores.classes}, by_value=true.numeric)
+    if predicted is None:
+        assert scores is not None
+        labels, codes = predict(scores, classes, rows.threshold)
+        predicted = Coded(np.array(labels, dtype=object), codes)
+        check_classes([name_of[s] for s in true_spellings], labels, known)
+        classes = [*classes, *(label for label in labels if label not in classes)]
+    elif rows.threshold is not None:
+        raise InputError("--threshold makes predictions from scores, but y_pred is given too.")
+
+    index = {name: code for code, name in enumerate(classes)}
+
+    def recoded(column: Coded) -> IntArray:
+        codes = [index.get(name_of.get(value, value), MISSING) for value in column.values]
+        return np.array(codes, dtype=np.int32)[column.codes]
+
+    y_pred = recoded(predicted)
+    if scores is not None and len(scores.classes) == 1 and len(named or ()) != 1:
+        check_direction(scores, y_pred == index[scores.classes[0]])
+    return _Labelled(tuple(classes), recoded(true), y_pred, scores)
+
+
+def _complete(rows: PredictionRows, column: Any, name: str, size: int | None = None) -> Coded:
+    coded = encode(column, name)
+    if size is not None:
+        _check_length(name, len(coded), size)
+    if coded.codes.min(initial=0) == MISSING:
+        raise InputError(f"{name} is empty in {rows.locate(int(coded.codes.argmin()))}.")
+    return coded
+
+
+def _identifiers(rows: PredictionRows, column: Any, name: str, size: int) -> Coded | None:
+    return None if column is None else _storable(_complete(rows, column, name, size), name)
+
+
+def _segment(column: Any, name: str, size: int) -> Coded:
+    """A segment may be unknown for some rows; they form the segment with the empty name."""
+    coded = encode(column, name)
+    _check_length(name, len(coded), size)
+    return _storable(Coded(np.insert(coded.values, 0, ""), coded.codes + 1), name)
+
+
+def _storable(column: Coded, name: str) -> Coded:
+    texts = column.values.tolist()
+    joined = "".join(texts)
+    if "\0" in joined:
+        raise InputError(f"A {name} holds a NUL character, which SQL text cannot.")
+    longest = texts[-1] if joined.isascii() else max(texts, key=lambda text: len(text.encode()))
+    if len(longest.encode()) > MAX_ID_BYTES:
+        raise InputError(f"The {name} {longest[:30]!r}... is over {MAX_ID_BYTES:,} bytes long.")
+    return column
+
+
+def _check_length(name: str, length: int, size: int) -> None:
+    if length != size:
+        raise InputError(f"y_true has {size:,} rows, but {name} has {length:,}.")
+
+
+def _whole_numbers(
+    rows: PredictionRows, column: Any, name: str, size: int, least: int = 0
+) -> IntArray:
+    try:
+        values = np.asarray(0 if column is None else column, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a whole number: {error}.") from error
+    if values.ndim:
+        _check_length(name, values.size, size)
+    valid = (values >= least) & (values <= MAX_NUMBER) & (values == np.floor(values))
+    if not valid.all():
+        row = int(valid.argmin())
+        where = f" in {rows.locate(row)}" if values.ndim else ""
+        raise InputError(
+            f"{name} must be a whole number from {least} to {MAX_NUMBER:,}, "
+            f"but is {values.flat[row]:g}{where}."
+        )
+    return values.ravel().astype(np.int64) if values.ndim else np.full(size, int(values))
+
+
+def _training_size(sizes: IntArray, key: tuple[int, int]) -> int:
+    if (sizes != sizes[0]).any():
+        raise InputError(
+            f"n_train is both {sizes.min()} and {sizes.max()} in {describe_fold(key)}."
+        )
+    return int(sizes[0])
+
+
+def _check_no_sample_twice(
+    rows: PredictionRows, ids: Coded, order: IntArray, fold_of_row: IntArray
+) -> None:
+    again = (np.diff(ids.codes[order]) == 0) & (np.diff(fold_of_row[order]) == 0)
+    if again.any():
+        first, second = order[again.argmax() :][:2].tolist()
+        raise InputError(
+            f"Sample {ids.values[ids.codes[first]]} stands twice in one fold: in "
+            f"{rows.locate(first)} and {rows.locate(second)}. If these are different folds, "
+            "repeats or models, say which each row belongs to."
+        )
+
+
+def _check_one_label_each(rows: PredictionRows, ids: Coded, labelled: _Labelled) -> None:
+    last_row = np.zeros(len(ids.values), dtype=np.intp)
+    last_row[ids.codes] = np.arange(len(ids))
+    other_row = last_row[ids.codes]
+    differs = labelled.y_true != labelled.y_true[other_row]
+    if differs.any():
+        row = int(differs.argmax())
+        first, second = (
+            f"{labelled.classes[labelled.y_true[r]]} in {rows.locate(r)}"
+            for r in (row, int(other_row[row]))
+        )
+        raise InputError(
+            f"Sample {ids.values[ids.codes[row]]} has two true labels: {first} and {second}. "
+            "An id must name the same sample in every fold."
+        )

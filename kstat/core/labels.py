@@ -1,0 +1,93 @@
+"""Which spellings are one class, and which class is the positive one."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from kstat.core.errors import InputError, listed, unknown
+from kstat.core.limits import MAX_CLASSES, checked_name
+from kstat.core.text import as_text
+
+# No leading zeros: 007 is a name, not the number 7.
+_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]+([eE][+-]?[0-9]+)?)?")
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+_EXACT_FLOAT = 2**53
+# Codes such as 250.01 can be classes, but not this many of them.
+_MAX_FRACTIONAL_CLASSES = 1_000
+# Past this many, fractional labels that are seldom predicted exactly are measurements.
+_FEW_FRACTIONAL_CLASSES = 20
+
+
+def class_names(spellings: Iterable[str], known: Collection[str] = ()) -> dict[str, str]:
+    """The class that each spelling means: `1.0` and `+1` are `1`.
+
+    So is `True`, unless it stands beside other words, as in true / half-true / false.
+    """
+    names = {spelling: _whole_number(spelling) for spelling in spellings}
+    if all(name.lower() in ("0", "1", *_TRUTH_VALUES) for name in (*names.values(), *known)):
+        return {text: _TRUTH_VALUES.get(name.lower(), name) for text, name in names.items()}
+    return names
+
+
+def find_class(label: object, classes: Collection[str], kind: str = "class") -> str:
+    """The class that a user's option names."""
+    spelling = as_text(label)
+    name = class_names([spelling], classes)[spelling]
+    if name not in classes:
+        raise unknown(kind, spelling, classes)
+    return name
+
+
+def implied_positive(classes: Collection[str]) -> str | None:
+    """1, for 0/1 and -1/1 labels; any other positive class must be declared."""
+    return "1" if classes and (set(classes) <= {"0", "1"} or set(classes) <= {"-1", "1"}) else None
+
+
+def sorted_classes(classes: Iterable[str], by_value: bool = True) -> list[str]:
+    """Classes in scikit-learn's order: by value if all are numbers, else as text."""
+    names = sorted(classes)
+    if by_value and all(_NUMBER.fullmatch(name) for name in names):
+        names.sort(key=float)
+    return names
+
+
+def check_classes(true: Sequence[str], predicted: Sequence[str], known: Collection[str]) -> None:
+    """Refuse labels that cannot be the classes of a classifier."""
+    true_fractions = sum(map(_is_fraction, true))
+    strays = set(predicted).difference(true, known)
+    stray_fractions = [name for name in strays if _is_fraction(name)]
+    if true_fractions > _MAX_FRACTIONAL_CLASSES or (
+        true_fractions > _FEW_FRACTIONAL_CLASSES and len(stray_fractions) > len(predicted) / 2
+    ):
+        raise InputError(
+            f"y_true holds {len(true):,} distinct numbers: a regression target, not classes. "
+            "Compute each fold's error and store it with `kstat import`."
+        )
+    if stray_fractions and not true_fractions:
+        raise InputError(
+            f"y_pred holds numbers such as {min(stray_fractions)}, which are no classes. Give "
+            "scores as y_score; for a regression, store each fold's error with `kstat import`."
+        )
+    classes = {*true, *predicted, *known}
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"There are {len(classes):,} classes; the limit is {MAX_CLASSES:,}. If these are "
+            "measurements, compute each fold's error and store it with `kstat import`."
+        )
+    for name in (*true, *predicted):
+        checked_name("class", name)
+    if len(true) > 1 and len(strays) == len(predicted):
+        raise InputError(
+            f"No predicted label ({listed(predicted)}) is among the true labels ({listed(true)}). "
+            "Give both in the same coding."
+        )
+
+
+def _whole_number(spelling: str) -> str:
+    if not _NUMBER.fullmatch(spelling):
+        return spelling
+    value = float(spelling)
+    return str(int(value)) if value.is_integer() and abs(value) < _EXACT_FLOAT else spelling
+
+
+def _is_fraction(name: str) -> bool:
+    return "." in name and _NUMBER.fullmatch(name) is not None

@@ -1,0 +1,26 @@
+"""Sizes past which input is refused. Each is well above real use."""
+
+from kstat.core.errors import InputError
+
+MAX_CLASSES = 50_000
+# Of a model, dataset, experiment, class or metric; MLflow's own limit on an experiment's name.
+MAX_NAME_LENGTH = 500
+MAX_VERSION_LENGTH = 100
+# Of an id, a group or a segment's value; PostgreSQL cannot index entries above 2,704 bytes.
+MAX_ID_BYTES = 2_000
+# Of a fold, a repeat or a training size: what an INTEGER column holds.
+MAX_NUMBER = 2**31 - 1
+
+
+def checked_name(kind: str, name: object, limit: int = MAX_NAME_LENGTH) -> str:
+    """The name as text, if every store can hold it."""
+    text = "" if name is None else str(name)
+    if not text.strip():
+        raise InputError(f"The {kind} has no name.")
+    if len(text) > limit:
+        raise InputError(
+            f"The {kind} {text[:30]!r}... has {len(text):,} characters; the limit is {limit}."
+        )
+    if "\0" in text:
+        raise InputError(f"The {kind} {text!r} holds a NUL character, which SQL text cannot.")
+    return text

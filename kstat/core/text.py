@@ -1,0 +1,100 @@
+"""Columns of labels and ids as text, with each distinct value held once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kstat.core.arrays import IntArray, TextArray
+from kstat.core.errors import InputError
+
+MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """Row i holds `values[codes[i]]`, or nothing where its code is MISSING.
+
+    Values are distinct and in `id_order`, so sorting codes sorts ids. Some may be unused.
+    """
+
+    values: TextArray
+    codes: IntArray
+    numeric: bool = False  # given as numbers, which scikit-learn sorts by value
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: IntArray | slice) -> "Coded":
+        return Coded(self.values, self.codes[rows], self.numeric)
+
+    def texts(self) -> TextArray:
+        return self.values[self.codes]
+
+    def used(self) -> list[str]:
+        counts = np.bincount(self.codes[self.codes != MISSING], minlength=len(self.values))
+        return list(self.values[counts > 0])
+
+
+def id_order(text: str) -> tuple[int, str]:
+    """Shorter first, so that whole numbers sort by value. Stored fingerprints depend on it."""
+    return len(text), text
+
+
+def as_text(value: object) -> str:
+    """One value as text: 1, 1.0 and True all give `1`, and text stays as it is."""
+    if isinstance(value, bool | np.bool_):
+        return str(int(value))
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def encode(column: Any, name: str) -> Coded:
+    """Any one-dimensional array-like as text. None, NaN and empty text are MISSING."""
+    if isinstance(column, Coded):
+        return column
+    array = _one_dimensional(column, name)
+    if isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.min(initial=0) >= 0:
+        numbers, codes = np.unique(array, return_inverse=True)
+        return Coded(np.array(list(map(str, numbers.tolist())), dtype=object), codes, numeric=True)
+
+    import pandas as pd
+
+    try:
+        codes, distinct = pd.factorize(array)
+    except TypeError as error:
+        raise InputError(f"{name} must hold one label or id per row, not lists.") from error
+    values = np.asarray(distinct, dtype=object)
+    if pd.api.types.infer_dtype(values) == "string":
+        return _ordered(values, codes, numeric=False)
+    numeric = not any(isinstance(value, str | bytes) for value in values)
+    merged, texts = pd.factorize(np.array([as_text(value) for value in values], dtype=object))
+    return _ordered(texts, np.append(merged, MISSING)[codes], numeric)
+
+
+def _one_dimensional(column: Any, name: str) -> Any:
+    if hasattr(column, "factorize"):  # a pandas column: its own type factorizes fastest
+        return column
+    # As objects, since numpy would turn the NaN in ["a", nan] into the label "nan".
+    array = np.array(column, dtype=object) if isinstance(column, list | tuple) else column
+    array = np.asarray(array)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must hold one value per row, but its shape is {array.shape}.")
+    return array
+
+
+def _ordered(values: TextArray, codes: IntArray, numeric: bool) -> Coded:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    texts = pa.array(values, type=pa.large_string())
+    keys = pa.table({"length": pc.utf8_length(texts), "text": texts})
+    order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")]).to_numpy()
+    if len(order) and not values[order[0]]:
+        order = order[1:]
+    rank = np.full(len(values) + 1, MISSING)
+    rank[order] = np.arange(len(order))
+    return Coded(values[order], rank[codes], numeric)

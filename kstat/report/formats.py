@@ -1,0 +1,112 @@
+"""Writing rows and sections as text."""
+
+import csv
+import html
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+from kstat.report.escaping import for_latex, for_markdown, for_spreadsheet, for_terminal
+from kstat.report.sections import Section
+
+NAMES = ("table", "json", "csv", "markdown", "latex", "html")
+
+
+def cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def as_json(document: Mapping[str, Any]) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
+
+
+def as_csv(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    output = io.StringIO()
+    csv.writer(output, lineterminator="\n").writerows(
+        [for_spreadsheet(value) if isinstance(value, str) else value for value in row]
+        for row in (headers, *rows)
+    )
+    return output.getvalue()
+
+
+def as_table(sections: Sequence[Section]) -> str:
+    """Aligned columns that are never cut or wrapped, so that they survive pipes and logs."""
+    blocks = []
+    for section in sections:
+        rows = [[for_terminal(text) for text in row] for row in (section.headers, *section.cells)]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        lines = [
+            "  ".join(
+                t + " " * (w - cell_len(t)) for t, w in zip(row, widths, strict=True)
+            ).rstrip()
+            for row in rows
+        ]
+        lines = [for_terminal(section.title), *lines, *map(for_terminal, section.notes)]
+        blocks.append("\n".join(filter(None, lines)))
+    return "\n\n".join(blocks)
+
+
+def as_markdown(sections: Sequence[Section]) -> str:
+    blocks = []
+    for section in sections:
+        if section.title:
+            blocks.append(f"**{for_markdown(section.title.strip())}**")
+        if section.headers:
+            header, *rows = (
+                f"| {' | '.join(map(for_markdown, row))} |"
+                for row in (section.headers, *section.cells)
+            )
+            blocks.append("\n".join([header, "|" + "---|" * len(section.headers), *rows]))
+        blocks.extend(map(for_markdown, section.notes))
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_html(sections: Sequence[Section]) -> str:
+    def tags(name: str, texts: Iterable[str]) -> str:
+        return "".join(f"<{name}>{html.escape(text)}</{name}>" for text in texts)
+
+    parts = []
+    for section in sections:
+        rows = "".join(f"<tr>{tags('td', row)}</tr>" for row in section.cells)
+        head = f"<thead><tr>{tags('th', section.headers)}</tr></thead>"
+        table = f"<table>{head}<tbody>{rows}</tbody></table>" if section.headers else ""
+        parts.append(tags("h4", filter(None, [section.title])) + table + tags("p", section.notes))
+    # These classes stop a notebook from typesetting a name such as $x$.
+    return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>\n"
+
+
+def as_latex(sections: Sequence[Section]) -> str:
+    return "\n".join(
+        latex_table(
+            [for_latex(text) for text in section.headers],
+            [[[for_latex(text) for text in row] for row in section.cells]],
+            for_latex(" ".join([f"{section.title}." if section.title else "", *section.notes])),
+        )
+        if section.headers
+        else for_latex(" ".join([section.title, *section.notes])) + "\n"
+        for section in sections
+    )
+
+
+def latex_table(
+    headers: Sequence[str], blocks: Sequence[Sequence[Sequence[str]]], caption: str
+) -> str:
+    """A booktabs table, with a rule between blocks of rows. The texts are LaTeX already."""
+
+    def lines(rows: Sequence[Sequence[str]]) -> str:
+        return "".join(" & ".join(row) + " \\\\\n" for row in rows)
+
+    body = "\\midrule\n".join(map(lines, ([headers], *blocks)))
+    return (
+        "% Needs \\usepackage{booktabs,graphicx}\n\\begin{table}\n\\centering\n"
+        + (f"\\caption{{{caption.strip()}}}\n" if caption.strip() else "")
+        # Shrinks a table that is wider than the text, and leaves any other alone.
+        + "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
+        + f"\\begin{{tabular}}{{{'l' * len(headers)}}}\n\\toprule\n{body}\\bottomrule\n"
+        + "\\end{tabular}}\n\\end{table}\n"
+    )

@@ -1,0 +1,191 @@
+"""The table of metrics. A new one is a function and a line here."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from functools import cached_property, partial
+
+from kstat.core.arrays import FloatArray
+from kstat.metrics import labels, losses, ranking
+from kstat.metrics.confusion import ClassTotals
+from kstat.metrics.counts import Counts
+
+
+class Needs(Flag):
+    """The first three say what `compute` is given."""
+
+    LABELS = auto()  # `Counts`, for a value per fold
+    SCORES = auto()  # `Steps`, for a value per ranking
+    PROBABILITIES = auto()  # a matrix and its true cells, for a loss per row
+    POSITIVE = auto()
+    COSTS = auto()
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    higher_is_better: bool
+    needs: Needs
+    compute: Callable[..., FloatArray] = field(compare=False, repr=False)
+    description: str
+    # For a proportion: the number of rows that it is a share of.
+    trials: Callable[[Counts], FloatArray] | None = field(default=None, compare=False, repr=False)
+    stored: bool = True
+
+    def needs_positive(self, n_classes: int) -> bool:
+        """Whether the value depends on the positive class, in a dataset with so many classes."""
+        return Needs.POSITIVE in self.needs and (n_classes <= 2 or not self.needs_scores)
+
+    @cached_property
+    def needs_scores(self) -> bool:
+        """Whether it needs scores of any kind, probabilities included."""
+        return Needs.LABELS not in self.needs
+
+    @property
+    def needs_probabilities(self) -> bool:
+        return Needs.PROBABILITIES in self.needs
+
+    @property
+    def needs_costs(self) -> bool:
+        return Needs.COSTS in self.needs
+
+    @property
+    def is_proportion(self) -> bool:
+        return self.trials is not None
+
+
+def _averages(name: str, figure: labels.ClassFigure, stored: bool = True) -> list[Metric]:
+    return [
+        Metric(f"{name}_{kind}", True, Needs.LABELS, partial(mean, figure), text, stored=stored)
+        for kind, mean, text in (
+            ("macro", labels.macro, f"Mean {name} of the true and predicted classes"),
+            ("weighted", labels.weighted, f"Mean {name} of the classes, weighted by their sizes"),
+        )
+    ]
+
+
+def _f_measures(name: str, beta: float) -> list[Metric]:
+    text = f"Harmonic mean of precision and recall, with beta = {beta:g}"
+    compute, stored = partial(labels.f_measure, beta), name == "f1"
+    return [
+        Metric(name, True, Needs.LABELS | Needs.POSITIVE, compute, text, stored=stored),
+        *_averages(name, lambda totals: totals.f(beta), stored),
+    ]
+
+
+# fmt: off
+_TABLE = (
+    Metric("accuracy", True, Needs.LABELS, labels.accuracy,
+           "Share of predictions that are right", trials=lambda c: c.n),
+    Metric("error_rate", False, Needs.LABELS, labels.error_rate,
+           "Share of predictions that are wrong", trials=lambda c: c.n),
+    Metric("balanced_accuracy", True, Needs.LABELS, labels.balanced_accuracy,
+           "Mean recall of the true classes"),
+    Metric("precision", True, Needs.LABELS | Needs.POSITIVE, labels.precision,
+           "Share of predicted positives that are positive", trials=lambda c: c.positive.predicted),
+    *_averages("precision", ClassTotals.precision),
+    Metric("recall", True, Needs.LABELS | Needs.POSITIVE, labels.recall,
+           "Share of positives that are found", trials=lambda c: c.positive.support),
+    *_averages("recall", ClassTotals.recall),
+    Metric("specificity", True, Needs.LABELS | Needs.POSITIVE, labels.specificity,
+           "Share of negatives that are rejected", trials=lambda c: c.n - c.positive.support),
+    *_f_measures("f1", 1),
+    Metric("mcc", True, Needs.LABELS, labels.mcc,
+           "Matthews correlation of true and predicted labels"),
+    Metric("kappa", True, Needs.LABELS, labels.kappa,
+           "Cohen's agreement beyond chance"),
+    Metric("information_gain", True, Needs.LABELS, labels.information_gain,
+           "Bits that a prediction tells of the true label, even if it is inverted"),
+    Metric("normalized_information_gain", True, Needs.LABELS, labels.normalized_information_gain,
+           "Information gain as a share of the true labels' entropy"),
+    Metric("cost", False, Needs.LABELS | Needs.COSTS, labels.cost,
+           "Mean cost of a prediction", stored=False),
+    Metric("roc_auc", True, Needs.SCORES, ranking.roc_auc,
+           "Area under the ROC curve"),
+    Metric("average_precision", True, Needs.SCORES | Needs.POSITIVE, ranking.average_precision,
+           "Area under the steps of the precision-recall curve"),
+    Metric("break_even", True, Needs.SCORES | Needs.POSITIVE, ranking.break_even,
+           "Precision where it equals recall", stored=False),
+    Metric("expected_cost", False, Needs.SCORES, ranking.expected_cost,
+           "Area under the cost curve's lower envelope", stored=False),
+    Metric("log_loss", False, Needs.PROBABILITIES, losses.log_loss,
+           "Mean negative logarithm of the true class's probability"),
+    Metric("brier", False, Needs.PROBABILITIES, losses.brier,
+           "Mean squared error of the probabilities"),
+)
+# fmt: on
+
+METRICS = {metric.name: metric for metric in _TABLE}
+# Computed when a fold is logged; the others are computed from its predictions when asked for.
+STORED = tuple(metric for metric in _TABLE if metric.stored)
+# Those of them that a fold's MLflow run shows, where they apply.
+MAIN = (
+    "accuracy",
+    "balanced_accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "f1_macro",
+    "roc_auc",
+    "log_loss",
+)
+
+_F_BETA = re.compile(r"(f([0-9]{1,6}(?:\.[0-9]{1,6})?))(?:_macro|_weighted)?")
+
+
+def find_metric(name: str) -> Metric | None:
+    """The metric of that name, which may be any F-beta: `f2`, `f0.5_macro`."""
+    if name in METRICS:
+        return METRICS[name]
+    match = _F_BETA.fullmatch(name)
+    if match is None or not float(match[2]):
+        return None
+    return next(m for m in _f_measures(match[1], float(match[2])) if m.name == name)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_HIGHER = _words(
+    "acc ap auc auprc auroc balacc bleu correct dice explained_variance f_measure hit_rate iou "
+    "jaccard map matthews_corrcoef meteor miou mrr ndcg npv pearson ppv r2 rouge rouge1 rouge2 "
+    "rougel rsq sensitivity spearman throughput tnr tpr"
+)
+_LOWER = _words(
+    "cer cross_entropy deviance duration ece error fnr fpr incorrect latency logloss loss mae "
+    "mape mase misclassification mse msle nll perplexity rmse rmsle runtime seconds smape time wer"
+)
+# They say where, how or in what unit a thing was measured, and leave its direction alone.
+_NEUTRAL = _words(
+    "absolute at average avg balanced binary calibration cpu cv elapsed eval fit gamma hamming "
+    "hinge inference k log macro max mean median micro ms oob ovo ovr percent percentage poisson "
+    "pr predict prediction rate relative roc root s samples score squared test testing top total "
+    "train training val valid validation wall weighted"
+)
+_PHRASES = sorted(name for name in (*METRICS, *_HIGHER, *_LOWER) if "_" in name)
+
+
+def direction(name: str) -> bool | None:
+    """Whether higher is better for a metric's usual name; None unless every word of it is known.
+
+    `val_loss` and `ndcg@10` are known. `error_reduction` and `accuracy_drop` are not.
+    """
+    text = re.sub(r"[\s@/-]+", "_", name.lower())
+    words = re.findall(rf"(?:{'|'.join(_PHRASES)})(?![^_])|[^_]+", text)
+    directions = set()
+    for word in words:
+        if metric := find_metric(word):
+            directions.add(metric.higher_is_better)
+        elif word in _HIGHER or word in _LOWER:
+            directions.add(word in _HIGHER)
+        elif word not in _NEUTRAL and not re.fullmatch(r"neg|(p|top)?[0-9]+", word):
+            return None
+    if len(directions) != 1:
+        return None
+    higher = directions.pop()
+    if "neg" not in words:
+        return higher
+    # scikit-learn negates losses to make scores of them, but `neg_recall` may be a class's recall.
+    return None if higher else True

@@ -1,0 +1,130 @@
+"""Confusion matrices of many folds, kept as their non-empty cells."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kstat.core.arrays import BoolArray, FloatArray, IntArray
+from kstat.core.folds import Predictions
+
+# Up to this many slots for each key, counting into a table is quicker than sorting.
+_SLOTS_PER_KEY = 16
+
+
+class Cells(NamedTuple):
+    """Parallel arrays in the order of fold, true, predicted; the last two index `classes`."""
+
+    classes: tuple[str, ...]
+    fold: IntArray
+    true: IntArray
+    predicted: IntArray
+    n: IntArray
+
+
+class ClassTotals(NamedTuple):
+    """Parallel arrays with an entry for each class that a fold holds or predicts."""
+
+    fold: IntArray
+    code: IntArray
+    hits: FloatArray
+    support: FloatArray
+    predicted: FloatArray
+
+    # With nothing to divide by there are no hits either, and the figure is 0.
+    def precision(self) -> FloatArray:
+        return self.hits / np.maximum(self.predicted, 1.0)
+
+    def recall(self) -> FloatArray:
+        return self.hits / np.maximum(self.support, 1.0)
+
+    def f(self, beta: float) -> FloatArray:
+        weight = beta * beta
+        return (1 + weight) * self.hits / (weight * np.maximum(self.support, 1.0) + self.predicted)
+
+
+class ClassFigures(NamedTuple):
+    name: str
+    precision: float
+    recall: float | None  # None, like f1, for a class that is only ever predicted
+    f1: float | None
+    support: int
+
+
+def confusion_cells(folds: Sequence[Predictions]) -> Cells:
+    """The non-empty cells of every fold. Folds that share their classes keep their codes."""
+    classes, true, predicted = shared_labels(folds)
+    return count_cells(classes, fold_of_rows(folds), true, predicted)
+
+
+def per_class(fold: Predictions) -> list[ClassFigures]:
+    """Precision, recall, F1 and support of each class that the fold holds or predicts."""
+    totals = class_totals(confusion_cells([fold]))
+    columns = totals.code, totals.precision(), totals.recall(), totals.f(1), totals.support
+    return [
+        ClassFigures(fold.classes[code], precision, recall, f1, int(support))
+        if support
+        else ClassFigures(fold.classes[code], precision, None, None, 0)
+        for code, precision, recall, f1, support in zip(*(c.tolist() for c in columns), strict=True)
+    ]
+
+
+def shared_labels(folds: Sequence[Predictions]) -> tuple[tuple[str, ...], IntArray, IntArray]:
+    """One list of classes, and the true and predicted codes of all rows, fold after fold."""
+    if not folds:
+        return (), np.empty(0, np.int64), np.empty(0, np.int64)
+    classes = folds[0].classes
+    true, predicted = [fold.y_true for fold in folds], [fold.y_pred for fold in folds]
+    if any(fold.classes is not classes and fold.classes != classes for fold in folds):
+        codes: dict[str, int] = {}
+        recodings = {
+            names: np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)
+            for names in dict.fromkeys(fold.classes for fold in folds)
+        }
+        classes = tuple(codes)
+        true = [recodings[fold.classes][fold.y_true] for fold in folds]
+        predicted = [recodings[fold.classes][fold.y_pred] for fold in folds]
+    return classes, np.concatenate(true, dtype=np.int64), np.concatenate(predicted, dtype=np.int64)
+
+
+def fold_of_rows(folds: Sequence[Predictions]) -> IntArray:
+    return np.arange(len(folds)).repeat([len(fold.y_true) for fold in folds])
+
+
+def count_cells(
+    classes: tuple[str, ...], fold: IntArray, true: IntArray, predicted: IntArray
+) -> Cells:
+    k = len(classes)
+    keys, counts = count_keys((fold.astype(np.int64, copy=False) * k + true) * k + predicted)
+    rows, columns = np.divmod(keys, k)
+    owners, rows = np.divmod(rows, k)
+    return Cells(classes, owners, rows, columns, counts)
+
+
+def class_totals(cells: Cells) -> ClassTotals:
+    k = len(cells.classes)
+    as_true, as_predicted = cells.fold * k + cells.true, cells.fold * k + cells.predicted
+    keys, _ = count_keys(np.concatenate((as_true, as_predicted)))
+    row, column = keys.searchsorted(as_true), keys.searchsorted(as_predicted)
+    fold, code = np.divmod(keys, k)
+    return ClassTotals(
+        fold,
+        code,
+        hits=sum_by(row, cells.n * (row == column), len(keys)),
+        support=sum_by(row, cells.n, len(keys)),
+        predicted=sum_by(column, cells.n, len(keys)),
+    )
+
+
+def count_keys(keys: IntArray) -> tuple[IntArray, IntArray]:
+    """The distinct keys in order, and how often each occurs."""
+    if keys.max(initial=0) >= _SLOTS_PER_KEY * len(keys):
+        return np.unique(keys, return_counts=True)
+    table = np.bincount(keys)
+    distinct = table.nonzero()[0]
+    return distinct, table[distinct]
+
+
+def sum_by(owner: IntArray, values: FloatArray | IntArray | BoolArray, size: int) -> FloatArray:
+    """The sum of the values of each of the owners 0..size-1."""
+    return np.bincount(owner, values, size)  # type: ignore[return-value]  # weights give floats

@@ -1,0 +1,94 @@
+"""Metrics of predicted labels. 0/0 gives NaN, which stands for undefined."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray
+from kstat.metrics.confusion import Cells, ClassTotals
+from kstat.metrics.counts import Counts
+
+ClassFigure = Callable[[ClassTotals], FloatArray]
+
+
+def accuracy(counts: Counts) -> FloatArray:
+    return counts.hits / counts.n
+
+
+def error_rate(counts: Counts) -> FloatArray:
+    return (counts.n - counts.hits) / counts.n
+
+
+def balanced_accuracy(counts: Counts) -> FloatArray:
+    return counts.over_classes(ClassTotals.recall) / counts.n_true_classes
+
+
+def precision(counts: Counts) -> FloatArray:
+    return counts.positive.precision()
+
+
+def recall(counts: Counts) -> FloatArray:
+    return counts.positive.hits / counts.positive.support
+
+
+def specificity(counts: Counts) -> FloatArray:
+    negatives = counts.n - counts.positive.support
+    return (negatives - counts.positive.predicted + counts.positive.hits) / negatives
+
+
+def f_measure(beta: float, counts: Counts) -> FloatArray:
+    return np.where(counts.positive.support > 0, counts.positive.f(beta), np.nan)
+
+
+def macro(figure: ClassFigure, counts: Counts) -> FloatArray:
+    return counts.over_classes(figure) / counts.n_classes
+
+
+def weighted(figure: ClassFigure, counts: Counts) -> FloatArray:
+    return counts.over_classes(lambda c: figure(c) * c.support) / counts.n
+
+
+def mcc(counts: Counts) -> FloatArray:
+    """Gorodkin (2004), Computational Biology and Chemistry 28; 0 for constant predictions."""
+    pairs = counts.n * counts.n
+    true_spread = pairs - counts.over_classes(lambda c: c.support * c.support)
+    predicted_spread = pairs - counts.over_classes(lambda c: c.predicted * c.predicted)
+    spread = np.sqrt(true_spread * np.maximum(predicted_spread, 1.0))
+    return (counts.hits * counts.n - counts.chance_hits) / spread
+
+
+def kappa(counts: Counts) -> FloatArray:
+    """Cohen (1960), Educational and Psychological Measurement 20."""
+    room = counts.n * counts.n - counts.chance_hits
+    return _of_several_classes(counts, (counts.hits * counts.n - counts.chance_hits) / room)
+
+
+def information_gain(counts: Counts) -> FloatArray:
+    """Wang and Hu (2008): H(true) - H(true | predicted), in bits."""
+    return _bits_gained(counts) / counts.n
+
+
+def normalized_information_gain(counts: Counts) -> FloatArray:
+    return _of_several_classes(counts, np.minimum(_bits_gained(counts) / counts.bits[0], 1.0))
+
+
+def cost(counts: Counts) -> FloatArray:
+    """Costs that are not listed are 0 for a right prediction and 1 for a wrong one."""
+
+    def of_cells(cells: Cells) -> FloatArray:
+        names, k = cells.classes, len(cells.classes)
+        keys, kind = np.unique(cells.true * k + cells.predicted, return_inverse=True)
+        pairs = ((names[key // k], names[key % k]) for key in keys.tolist())
+        prices = np.array([counts.costs.get(pair, pair[0] != pair[1]) for pair in pairs], float)
+        return prices[kind] * cells.n
+
+    return counts.over_cells(of_cells) / counts.n
+
+
+def _bits_gained(counts: Counts) -> FloatArray:
+    before, after = counts.bits
+    return np.maximum(before - after, 0.0)
+
+
+def _of_several_classes(counts: Counts, values: FloatArray) -> FloatArray:
+    return np.where(counts.n_true_classes > 1, values, np.nan)

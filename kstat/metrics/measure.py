@@ -1,0 +1,80 @@
+"""Metrics of many folds at once."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray
+from kstat.core.folds import Predictions
+from kstat.metrics.catalog import Metric, Needs
+from kstat.metrics.confusion import confusion_cells, shared_labels
+from kstat.metrics.counts import Costs, FoldCounts
+from kstat.metrics.scored import ScoredFolds
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def measure(
+    metrics: Iterable[Metric],
+    folds: Sequence[Predictions],
+    positive: str | None = None,
+    costs: Costs | None = None,
+) -> dict[str, FloatArray]:
+    """Each metric's value for each fold: NaN where it is undefined or lacks what it needs."""
+    metrics = list(metrics)
+    values: dict[str, FloatArray] = {}
+    of_labels = [
+        metric
+        for metric in metrics
+        if not metric.needs_scores and (positive is not None or Needs.POSITIVE not in metric.needs)
+    ]
+    if of_labels and folds:
+        counts = FoldCounts(confusion_cells(folds), len(folds), positive, costs)
+        values = {metric.name: metric.compute(counts) for metric in of_labels}
+    missing = [metric.name for metric in metrics if metric.name not in values]
+    values.update(zip(missing, np.full((len(missing), len(folds)), np.nan), strict=True))
+    if of_scores := [metric for metric in metrics if metric.needs_scores]:
+        for members in _by_score_columns(folds):
+            scored = ScoredFolds([folds[index] for index in members], positive)
+            places = np.array(members)
+            for name, found in _measure_scores(of_scores, scored).items():
+                values[name][places] = found
+    return {metric.name: values[metric.name] for metric in metrics}
+
+
+def count_trials(metric: Metric, fold: Predictions, positive: str | None = None) -> int | None:
+    """The number of rows that a proportion is a share of; None for any other metric."""
+    if metric.trials is None:
+        return None
+    return int(metric.trials(FoldCounts(confusion_cells([fold]), 1, positive))[0])
+
+
+def pooled(folds: Sequence[Predictions]) -> Predictions:
+    """The labels of all rows as one fold, with scores if all folds have the same columns."""
+    classes, true, predicted = shared_labels(folds)
+    matrices = [fold.scores for fold in folds if fold.scores is not None]
+    if len(matrices) < len(folds) or len({fold.score_classes for fold in folds}) != 1:
+        return Predictions(classes, true, predicted)
+    return Predictions(classes, true, predicted, np.concatenate(matrices), folds[0].score_classes)
+
+
+def _by_score_columns(folds: Sequence[Predictions]) -> Iterable[list[int]]:
+    members: dict[tuple[str, ...], list[int]] = {}
+    for index, fold in enumerate(folds):
+        if fold.scores is not None:
+            members.setdefault(fold.score_classes, []).append(index)
+    return members.values()
+
+
+def _measure_scores(metrics: Sequence[Metric], scored: ScoredFolds) -> dict[str, FloatArray]:
+    values = {}
+    # Areas that need the same ranking go together, since sorting is most of the work.
+    areas: dict[bool, list[Metric]] = {}
+    for metric in metrics:
+        if metric.needs_probabilities:
+            values[metric.name] = scored.mean_loss(metric.compute)
+        else:
+            areas.setdefault(metric.needs_positive(len(scored.columns)), []).append(metric)
+    for directed, alike in areas.items():
+        found = scored.mean_areas([metric.compute for metric in alike], directed)
+        values.update(zip((metric.name for metric in alike), found, strict=True))
+    return values

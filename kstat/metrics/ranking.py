@@ -1,0 +1,99 @@
+"""Metrics of how scores rank one class above the rest, for many rankings at once."""
+
+import numpy as np
+
+from kstat.core.arrays import BoolArray, FloatArray, IntArray
+from kstat.metrics.confusion import sum_by
+
+
+class Steps:
+    """Rankings as runs of tied scores: ranking after ranking, highest score first.
+
+    `positives` and `negatives` count a step's own rows; `tp` and `fp` add the steps above it.
+    """
+
+    def __init__(
+        self, ranking: IntArray, positives: FloatArray, negatives: FloatArray, size: int
+    ) -> None:
+        self.ranking, self.size = ranking, size
+        self.positives, self.negatives = positives, negatives
+        self.n_positive, self.n_negative = self.total(positives), self.total(negatives)
+        self.tp = positives.cumsum() - (self.n_positive.cumsum() - self.n_positive)[ranking]
+        self.fp = negatives.cumsum() - (self.n_negative.cumsum() - self.n_negative)[ranking]
+
+    def total(self, per_step: FloatArray) -> FloatArray:
+        return sum_by(self.ranking, per_step, self.size)
+
+
+def rank(
+    scores: FloatArray, is_positive: BoolArray, owner: IntArray, n_owners: int
+) -> tuple[Steps, IntArray, IntArray]:
+    """Rank each owner's samples by each line of `scores`, which is lines x samples.
+
+    Ranking `line * n_owners + owner` is that owner's by that line. Beside the steps come the flat
+    positions in `scores` in ranked order, and the step of each.
+    """
+    lines = np.arange(len(scores))[:, None]
+    order = (-scores).argsort(axis=1)
+    if n_owners > 1:
+        # numpy sorts narrow integers in linear time.
+        narrow = owner.astype(np.min_scalar_type(n_owners))
+        order = np.take_along_axis(order, narrow[order].argsort(axis=1, kind="stable"), axis=1)
+    ranking = (owner[order] + lines * n_owners).ravel()
+    order = (order + lines * len(owner)).ravel()
+    ranked = scores.ravel()[order]
+    opens = np.empty(len(order), np.bool_)
+    opens[:1] = True
+    opens[1:] = (ranked[1:] != ranked[:-1]) | (ranking[1:] != ranking[:-1])
+    step = opens.cumsum() - 1
+    positives = sum_by(step, is_positive.ravel()[order], 0)
+    steps = Steps(ranking[opens], positives, np.bincount(step) - positives, len(scores) * n_owners)
+    return steps, order, step
+
+
+def pairs_in_order(steps: Steps) -> FloatArray:
+    """How many (positive, negative) pairs have the positive on top; a tie counts half."""
+    return steps.total(steps.negatives * (steps.tp - steps.positives / 2))
+
+
+def roc_auc(steps: Steps) -> FloatArray:
+    return pairs_in_order(steps) / (steps.n_positive * steps.n_negative)
+
+
+def average_precision(steps: Steps) -> FloatArray:
+    return steps.total(steps.positives * steps.tp / (steps.tp + steps.fp)) / steps.n_positive
+
+
+def break_even(steps: Steps) -> FloatArray:
+    """Precision equals recall where as many rows are accepted as there are positives."""
+    rows = steps.positives + steps.negatives
+    above = steps.tp + steps.fp - rows
+    accepted = ((steps.n_positive[steps.ranking] - above) / rows).clip(0, 1)
+    return steps.total(steps.positives * accepted) / steps.n_positive
+
+
+def expected_cost(steps: Steps) -> FloatArray:
+    """The area under the cost curve of Drummond and Holte (2006), Machine Learning 65.
+
+    An edge of the ROC hull that holds shares p of the positives and q of the negatives is either
+    accepted or rejected, for min(x p, (1 - x) q); over 0 <= x <= 1 that comes to pq / 2(p + q).
+    """
+    hull = convex_hull(steps)
+    p = hull.positives / hull.n_positive[hull.ranking]
+    q = hull.negatives / hull.n_negative[hull.ranking]
+    return np.where(hull.n_positive > 0, hull.total(p * q / (2 * (p + q))), np.nan)
+
+
+def convex_hull(steps: Steps) -> Steps:
+    """The edges of each ROC curve's hull: steps pooled until each is less steep than the last."""
+    ranking, positives, negatives = steps.ranking, steps.positives, steps.negatives
+    while True:
+        opens = np.ones(len(ranking), np.bool_)
+        opens[1:] = positives[1:] * negatives[:-1] < positives[:-1] * negatives[1:]
+        opens[1:] |= ranking[1:] != ranking[:-1]
+        if opens.all():
+            return Steps(ranking, positives, negatives, steps.size)
+        starts = opens.nonzero()[0]
+        ranking = ranking[starts]
+        positives = np.add.reduceat(positives, starts)
+        negatives = np.add.reduceat(negatives, starts)

@@ -1,0 +1,120 @@
+"""Finding the columns that hold each class's score, and their scale."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray
+from kstat.core.errors import InputError, listed
+from kstat.core.labels import class_names
+from kstat.readers.table import Table, name_key
+
+# kstat's, OpenML's and tidymodels' prefixes: what follows them is always a class.
+_SURE_PREFIX = re.compile(r"(?i)(proba[ _.:-]+?|confidence\.|\.pred_)(.+)")
+_PREFIX = re.compile(
+    r"(?i)((?:y[ _]?|pred[ _]|oof[ _])?(?:proba|prob|probability|p|score|confidence|pred|oof)"
+    r"(?:[ _]class)?(?:[ _.:-]+?|(?=\d)))(.+)"
+)
+# Scores are often saved to two decimals.
+_SUM_TOLERANCE = 0.03
+
+
+def names_a_score(name: str) -> bool:
+    return bool(_SURE_PREFIX.fullmatch(name) or _PREFIX.fullmatch(name))
+
+
+def find_score_columns(table: Table, free: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+    """The column of each class, among the `free` ones: `proba_cat`, or plain `cat`."""
+    families: dict[str, dict[str, str]] = {}
+    for name in free:
+        match = _SURE_PREFIX.fullmatch(name) or _PREFIX.fullmatch(name)
+        prefix, rest = (match[1].casefold(), match[2]) if match else ("", name)
+        families.setdefault(prefix, {})[name] = rest
+    known = _Classes(labels)
+    candidates = []
+    for prefix, rests in families.items():
+        matched = {name: label for name, rest in rests.items() if (label := known.named(rest))}
+        if prefix and (matched or _SURE_PREFIX.fullmatch(next(iter(rests)))):
+            columns = {name: matched.get(name, rest) for name, rest in rests.items()}
+            _refuse_strangers(table, columns, matched, known)
+            candidates.append(columns)
+        elif matched and all(map(table.holds_numbers, matched)):
+            candidates.append({**matched, **_absent_classes(table, list(rests), matched)})
+    if len(candidates) > 1:
+        raise InputError(
+            f"{table.source}: both {listed(candidates[0])} and {listed(candidates[1])} could be "
+            "the scores. Name each class's with --column proba_<class>=NAME."
+        )
+    return _by_class(table, candidates[0]) if candidates else {}
+
+
+def as_fractions(table: Table, names: Sequence[str], matrix: FloatArray, percent: bool) -> None:
+    """Scale scores given in percent, in place. Refuse those that may be, unless told."""
+    if percent:
+        matrix /= 100
+        return
+    if not (matrix > 1 + _SUM_TOLERANCE).any() or (matrix < 0).any():
+        return
+    sums = np.nansum(matrix, axis=1)
+    add_up = len(names) > 1 and np.abs(sums[sums > 0] / 100 - 1).max() < _SUM_TOLERANCE
+    if add_up or re.search("prob|confidence|percent|%", names[0].casefold()):
+        row, column = np.unravel_index(np.nanargmax(matrix), matrix.shape)
+        raise InputError(
+            f"{names[int(column)]} is {matrix[row, column]:g} in {table.locate(int(row))}, which is no "
+            "probability. If the scores are in percent, add --percent. If they are of another "
+            "kind, call the columns score_<class> or y_score."
+        )
+
+
+class _Classes:
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.names = set(class_names(labels).values())
+        self._by_key: dict[str, list[str]] = {}
+        for name in self.names:
+            self._by_key.setdefault(name_key(name), []).append(name)
+
+    def named(self, text: str) -> str | None:
+        """The class that a column's name spells, in its own way or in another case."""
+        name = class_names([text], self.names)[text]
+        if name in self.names:
+            return name
+        # Without their signs and points, -1 and 1 would be alike.
+        alike = self._by_key.get(name_key(text), []) if any(map(str.isalpha, text)) else []
+        return alike[0] if len(alike) == 1 else None
+
+
+def _refuse_strangers(
+    table: Table, columns: Collection[str], matched: Mapping[str, str], known: _Classes
+) -> None:
+    """A score for a class that these rows lack is normal, unless another class has none."""
+    strangers = [name for name in columns if name not in matched]
+    unscored = sorted(known.names.difference(matched.values()))
+    if strangers and unscored and len(columns) + len(known.names) > 2:
+        raise InputError(
+            f"{table.source}: no class is named like {listed(strangers)}, and there is no score "
+            f"for {listed(unscored)}. Say whose scores they are, as in "
+            f"--column proba_{unscored[0]}=NAME."
+        )
+
+
+def _absent_classes(table: Table, names: Sequence[str], matched: Collection[str]) -> dict[str, str]:
+    """The columns of classes that no row has, which show by making the scores add up to 1."""
+    total = sum(table.numbers(name) for name in matched)
+    if not np.any(total < 1 - 1e-6):
+        return {}
+    others = {n: table.numbers(n) for n in names if n not in matched and table.holds_numbers(n)}
+    others = {n: v for n, v in others.items() if v.min() >= 0 and (v <= 1.001 - total).all()}
+    adds_up = np.allclose(total + sum(others.values()), 1, atol=_SUM_TOLERANCE)
+    return {name: name for name, values in others.items() if adds_up and values.any()}
+
+
+def _by_class(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
+    by_class: dict[str, str] = {}
+    for name, label in columns.items():
+        if by_class.setdefault(label, name) != name:
+            raise InputError(
+                f"{table.source}: both {by_class[label]!r} and {name!r} could be the score of "
+                f"{label}. Name each class's with --column proba_<class>=NAME."
+            )
+    return by_class

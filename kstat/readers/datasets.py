@@ -1,0 +1,135 @@
+"""A study's datasets: features, labels and what else is known of each sample."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from kstat.core.arrays import TextArray
+from kstat.core.errors import InputError, listed
+from kstat.core.labels import check_classes, class_names, sorted_classes
+from kstat.core.text import Coded
+from kstat.readers import roles
+from kstat.readers.sources import read_table
+from kstat.readers.spellings import refuse_lookalikes
+from kstat.readers.table import INDEX, Table, log, name_key, renamed
+
+# Doors may be 2, 3, 4 or 5more. Past this many numbers, a word among them is a slip.
+_MAX_NUMERIC_LEVELS = 10
+_PADDED_CODE = re.compile(r"0\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Numeric features are floats, NaN where missing; nominal ones are categorical."""
+
+    features: pd.DataFrame
+    labels: TextArray
+    declared_classes: tuple[str, ...] | None = None  # in the order of an ARFF header
+    ids: TextArray | None = None
+    groups: TextArray | None = None
+    segments: Mapping[str, TextArray] = field(default_factory=dict)
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    target: str,
+    *,
+    id: str | None = None,
+    group: str | None = None,
+    segments: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    nominal: Sequence[str] = (),
+    encoding: str | None = None,
+    case_sensitive: bool = False,
+) -> Samples:
+    """Every column is a feature, but for the target, `id`, `group`, `drop` and a saved index."""
+    table = read_table(path, lambda cells: name_key(target) in map(name_key, cells), encoding)
+    target = table.find(target)
+    labels = _labels(table, target, case_sensitive)
+    group = group and table.find(group)
+    other = {target, group, *map(table.find, drop)}
+    forced = set(map(table.find, nominal))
+    id = table.find(id) if id else _id_column(table, [n for n in table.names if n not in other])
+    names = [name for name in table.names if name not in other and name != id]
+    if not names:
+        raise InputError(f"{table.source} has no features beside its target {target}.")
+    if INDEX in table.columns and id != INDEX:
+        log.info("%s: the unnamed first column is a saved index, not a feature.", table.source)
+    declared = table.levels.get(target)
+    return Samples(
+        pd.DataFrame({name: _feature(table, name, name in forced) for name in names}),
+        labels,
+        None if declared is None else tuple(dict.fromkeys(class_names(declared).values())),
+        table.filled(id).texts() if id else None,
+        table.filled(group).texts() if group else None,
+        {name: _segment(table.text(table.find(name))) for name in segments},
+    )
+
+
+def _labels(table: Table, target: str, case_sensitive: bool) -> TextArray:
+    column = table.filled(target, _without_question_marks(table, table.labels(target)))
+    if not case_sensitive:
+        refuse_lookalikes(table, [column], "set case_sensitive = true")
+    column = renamed(column, list(class_names(column.values).values()))
+    check_classes(column.used(), column.used(), ())
+    return column.texts()
+
+
+def _id_column(table: Table, names: Sequence[str]) -> str | None:
+    """As a feature, the id of a file that is sorted by class would give the class away."""
+    usual = roles.usual_names(["sample_id"])
+    for name in names:
+        if name_key(name) in usual and len(table.text(name).values) == len(table):
+            log.info("%s: %s holds the samples' ids and is not a feature.", table.source, name)
+            return name
+    return None
+
+
+def _feature(table: Table, name: str, is_nominal: bool) -> object:
+    column = table.column(name)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array
+    if name in table.levels:
+        return pd.Categorical(column, categories=list(table.levels[name]))
+    is_text = column.dtype.kind not in "biuf"
+    if not is_nominal and not (is_text and table.typed):
+        numbers, readable = table.parsed(name)
+        if np.isinf(numbers).any():
+            row = int(np.isinf(numbers).argmax())
+            raise InputError(f"{name} is infinite in {table.locate(row)}. Leave the cell empty.")
+        if readable.all() and not (is_text and _holds_codes(table, name)):
+            return numbers
+        if not readable.all() and len(np.unique(numbers[readable])) > _MAX_NUMERIC_LEVELS:
+            row = int(readable.argmin())
+            raise InputError(
+                f"{name} holds numbers, but {table.cell(name, row)[:60]!r} in {table.locate(row)}. "
+                f'Mend that cell or leave it empty, or add nominal = ["{name}"].'
+            )
+    coded = _without_question_marks(table, table.text(name))
+    levels = sorted_classes(coded.used())
+    return pd.Categorical.from_codes(coded.codes, list(coded.values)).reorder_categories(levels)
+
+
+def _holds_codes(table: Table, name: str) -> bool:
+    """Whether it has values such as 007, or none but such as NA and None."""
+    values = table.text(name).values
+    codes = [value for value in values if _PADDED_CODE.fullmatch(value)]
+    if codes:
+        log.info("%s: %s is nominal, as it holds codes: %s.", table.source, name, listed(codes))
+    return bool(codes) or (len(values) > 1 and not table.holds_numbers(name))
+
+
+def _without_question_marks(table: Table, column: Coded) -> Coded:
+    """The UCI archive and Weka write `?` for a missing cell."""
+    if table.delimiter is None:
+        return column
+    return renamed(column, ["" if value == "?" else value for value in column.values])
+
+
+def _segment(column: Coded) -> TextArray:
+    texts: TextArray = np.append(column.values, "")[column.codes]
+    return texts

@@ -1,0 +1,181 @@
+"""Delimited text, with every cell kept as text."""
+
+import csv
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kstat.core.arrays import IntArray
+from kstat.core.errors import InputError
+from kstat.readers.files import MAX_LINE_BYTES, File
+from kstat.readers.table import Table, build_table, from_arrow, log, name_key
+
+# How many of the required columns a row's cells name.
+HeaderScore = Callable[[Sequence[str]], int]
+
+_TITLE_LINES = 50
+_MAX_REJECTED_LINES = 100_000
+_DELIMITERS = ",;\t|"
+_SUMMARY_ROWS = 5
+_SUMMARY_NAME = re.compile(
+    r"(grand|sub)?totals?|sum|summe|gesamt|overall|(mean|average|avg)(ranks?)?|median|std(dev)?|sd"
+)
+# What keeps a spreadsheet from running a cell, as in kstat's own CSV files.
+_FORMULA_GUARD = r"^'([=+@-].)"
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    quote: str
+    escape: str
+    width: int
+
+
+def read_delimited(file: File, header_score: HeaderScore) -> Table:
+    skipped = _lines_above_header(file, header_score)
+    with file.in_duckdb(skipped) as (connection, path):
+        dialect = _sniff(connection, path)
+        cells = _read(connection, path, dialect)
+        _refuse_rejected_lines(connection, file, skipped, dialect)
+    header, columns = [], []
+    while cells:  # one at a time, so that only one column is ever held twice
+        column = _tidy(cells.pop(0))
+        header.append(column[0].as_py())
+        columns.append(column[1:])
+
+    def locate(row: int) -> str:
+        return f"line {_line_of(file, skipped, dialect, row + 1)} of {file.name}"
+
+    named = [
+        (name, from_arrow(column))
+        for name, column in zip(header, columns, strict=True)
+        if name or pc.any(pc.not_equal(column, "")).as_py()
+    ]
+    table = build_table(file.name, named, locate=locate, typed=False, delimiter=dialect.delimiter)
+    headers = _rows_reading(columns, header)
+    if len(headers):
+        log.info("%s: skipped %d more copies of the header.", file.name, len(headers))
+    unwanted = np.concatenate([headers, _rows_reading(columns, [""] * len(columns))])
+    if len(unwanted):
+        table = table.take(np.delete(np.arange(len(table)), unwanted))
+    _refuse_summary_rows(table)
+    return table
+
+
+def _lines_above_header(file: File, header_score: HeaderScore) -> int:
+    """The header is the first row that names the required columns."""
+
+    def merit(line: str) -> tuple[int, int]:
+        cells = [cell.strip().strip("\"'") for cell in re.split(f"[{_DELIMITERS}]", line)]
+        return header_score(cells), min(2, sum(map(bool, cells)))
+
+    with file.text() as text:
+        merits = [merit(line) for line in islice(file.lines(text), _TITLE_LINES)]
+    if not any(filled for _, filled in merits):
+        raise InputError(f"{file.name} is empty.")
+    skipped = merits.index(max(merits))
+    if any(filled for _, filled in merits[:skipped]):
+        log.info("%s: the header is line %d; what stands above is skipped.", file.name, skipped + 1)
+    return skipped
+
+
+def _sniff(connection: Any, path: str) -> _Dialect:
+    delimiter, *marks, width = connection.execute(
+        "SELECT Delimiter, Quote, Escape, len(Columns) FROM sniff_csv(?, header = false, skip = 0,"
+        " all_varchar = true, comment = '', ignore_errors = true)",
+        [path],
+    ).fetchall()[0]
+    # The sniffer sees only the first lines, and quotes may come later.
+    quote, escape = (mark if len(mark) == 1 and mark != "\0" else None for mark in marks)
+    return _Dialect(delimiter, quote or '"', escape or quote or '"', width)
+
+
+def _read(connection: Any, path: str, dialect: _Dialect) -> list[Any]:
+    columns = {f"c{place}": "VARCHAR" for place in range(dialect.width)}
+    result = connection.sql(
+        "FROM read_csv(?, delim = ?, quote = ?, escape = ?, columns = ?, max_line_size = ?,"
+        " rejects_limit = ?, store_rejects = true, auto_detect = false, header = false)",
+        params=[
+            path,
+            dialect.delimiter,
+            dialect.quote,
+            dialect.escape,
+            columns,
+            MAX_LINE_BYTES,
+            _MAX_REJECTED_LINES,
+        ],
+    )
+    return list(pa.table(result).columns)
+
+
+def _refuse_rejected_lines(connection: Any, file: File, skipped: int, dialect: _Dialect) -> None:
+    """Lines that do not fit the header are errors, unless they are empty."""
+    rejected = connection.execute(
+        "SELECT line, error_type, csv_line FROM reject_errors ORDER BY line"
+    ).fetchall()
+    for count, (line, kind, content) in enumerate(rejected, 1):
+        if kind == "LINE SIZE OVER MAXIMUM":
+            raise file.too_long(line + skipped)
+        if content.replace(dialect.delimiter, "").strip() or count == _MAX_REJECTED_LINES:
+            fault = {"MISSING COLUMNS": "fewer cells than", "TOO MANY COLUMNS": "more cells than"}
+            cause = (
+                f"{fault[kind]} the header's {dialect.width}"
+                if kind in fault
+                else "a quotation mark that is not closed at the end of its cell"
+            )
+            raise InputError(
+                f"Line {line + skipped} of {file.name} has {cause}: {content.strip()[:60]!r}. "
+                "Mend or remove it."
+            )
+
+
+def _tidy(column: Any) -> Any:
+    column = pc.utf8_trim_whitespace(pc.fill_null(column, ""))
+    if pc.any(pc.starts_with(column, "'")).as_py():
+        return pc.replace_substring_regex(column, _FORMULA_GUARD, r"\1")
+    return column
+
+
+def _rows_reading(columns: Sequence[Any], cells: Sequence[str]) -> IntArray:
+    """The rows that hold just these cells. An index column may hold anything."""
+    matching = np.ones(len(columns[0]), dtype=bool)
+    for column, cell in zip(columns, cells, strict=True):
+        matching &= np.asarray(pc.equal(column, cell), dtype=bool)
+        if not matching.any():
+            break
+    return np.flatnonzero(matching)
+
+
+def _refuse_summary_rows(table: Table) -> None:
+    for row in range(max(1, len(table) - _SUMMARY_ROWS), len(table)):
+        cells = ((name, table.cell(name, row)) for name in table.columns)
+        name, first = next(((name, cell) for name, cell in cells if cell), ("", ""))
+        if _SUMMARY_NAME.fullmatch(name_key(first)) and (table.columns[name] == first).sum() == 1:
+            raise InputError(
+                f"The row {first!r} in {table.locate(row)} looks like a total of the others. "
+                "Remove it, or rename it if it is data."
+            )
+
+
+def _line_of(file: File, skipped: int, dialect: _Dialect, record: int) -> int:
+    """Read again, since only a message needs it: DuckDB does not number lines."""
+    with file.text() as text:
+        reader = csv.reader(
+            islice(text, skipped, None),
+            delimiter=dialect.delimiter,
+            quotechar=dialect.quote,
+            escapechar=None if dialect.escape == dialect.quote else dialect.escape,
+        )
+        previous = csv.field_size_limit(MAX_LINE_BYTES)
+        try:
+            next(islice((row for row in reader if len(row) >= dialect.width), record, None), None)
+        finally:
+            csv.field_size_limit(previous)
+        return skipped + reader.line_num

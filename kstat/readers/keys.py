@@ -1,0 +1,136 @@
+"""The dataset, model, repeat and fold of each row, from its columns or from options."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray, IntArray
+from kstat.core.errors import InputError, listed
+from kstat.core.limits import checked_name
+from kstat.core.text import MISSING, Coded, as_text, encode
+from kstat.readers.table import Table, log
+
+DEFAULT_DATASET = "default"
+# 3, 3.0, Fold03, split_3, and caret's Fold3.Rep2.
+_NUMBERED = re.compile(r"(?i)(?:[^\W\d]+[ _#-]*)?(\d+)(?:[.,]0+)?(?:[._ ]rep(\d+))?")
+
+Found = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The rows of one model on one dataset."""
+
+    dataset: str
+    model: str
+    rows: IntArray
+
+
+def split(table: Table, found: Found, dataset: str | None, model: str | None) -> Iterator[Part]:
+    """In the order in which they first appear."""
+    if "model" not in found and model is None:
+        raise InputError(
+            f"{table.source} does not say which model it is of. Name it with --model, or its "
+            "column with --column model=NAME."
+        )
+    datasets = _names(table, found, "dataset", dataset)
+    models = _names(table, found, "model", model)
+    keys = datasets.codes.astype(np.int64) * len(models.values) + models.codes
+    order = np.argsort(keys, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    for rows in sorted(parts, key=lambda rows: rows[0]):
+        first = rows[0]
+        yield Part(datasets.values[datasets.codes[first]], models.values[models.codes[first]], rows)
+
+
+def fold_numbers(table: Table, found: Found, named_folds: bool = False) -> dict[str, Any]:
+    """The `fold` and `repeat` of each row, for those that the table has."""
+    numbers: dict[str, Any] = {}
+    for role in ("repeat", "fold"):
+        if role not in found:
+            continue
+        name = found[role][0]
+        column = table.filled(name)
+        matches = [_NUMBERED.fullmatch(value) for value in column.values]
+        if named_folds and len(matches) > 1 and not _numbers_are_distinct(matches):
+            log.info("%s: numbered %s from 0: %s.", table.source, name, listed(column.values))
+            numbers[role] = column.codes
+            continue
+        if not all(matches) or not _numbers_are_distinct(matches):
+            code = matches.index(None) if None in matches else len(matches) - 1
+            raise InputError(
+                f"{name} must number each {role}, as 3 or Fold3 do, but is "
+                f"{column.values[code][:60]!r} in {table.locate(_first_row(column, code))}."
+            )
+        parts = np.array([match.groups("nan") for match in matches if match], dtype=np.float64)
+        numbers[role] = parts[column.codes, 0]
+        if not np.isnan(parts[:, 1]).all():
+            if "repeat" in numbers:
+                raise InputError(
+                    f"{table.source}: both {found['repeat'][0]!r} and {name!r} give the repeat. "
+                    "Set the first aside with --column repeat=."
+                )
+            numbers["repeat"] = parts[column.codes, 1]
+    return numbers
+
+
+def agreed(table: Table, option: str, given: float | None, column: FloatArray | None) -> Any:
+    """The column if there is one, else the option that stands in for it."""
+    if column is None:
+        return given
+    if given is not None and (column != given).any():
+        row = int((column != given).argmax())
+        raise _disagreement(option, given, as_text(column[row]), table.locate(row))
+    return column
+
+
+def _numbers_are_distinct(matches: Sequence[re.Match[str] | None]) -> bool:
+    """False for names without numbers, and for north1 and south1."""
+    found = [match for match in matches if match]
+    words = {match.string[: match.start(1)].casefold().strip(" _#-") for match in found}
+    return bool(found) and len(words) == 1
+
+
+def _names(table: Table, found: Found, role: str, given: str | None) -> Coded:
+    if role not in found:
+        name = checked_name(role, DEFAULT_DATASET if given is None else given)
+        return Coded(np.array([name], dtype=object), np.zeros(len(table), dtype=np.int32))
+    names = found[role]
+    column = table.filled(names[0]) if len(names) == 1 else _combined(table, names)
+    for code, value in enumerate(column.values):
+        checked_name(role, value)
+        if given is not None and value != as_text(given):
+            raise _disagreement(role, given, value, table.locate(_first_row(column, code)))
+    return column
+
+
+def _combined(table: Table, names: Sequence[str]) -> Coded:
+    """`C=1,kernel=rbf`, without the settings that a row lacks."""
+    columns = [table.text(name) for name in names]
+    distinct, codes = np.unique([c.codes for c in columns], axis=1, return_inverse=True)
+    titles = [name.removeprefix("params.") for name in names]
+    texts = [
+        ",".join(
+            f"{title}={column.values[code]}"
+            for title, column, code in zip(titles, columns, combination, strict=True)
+            if code != MISSING
+        )
+        for combination in distinct.T
+    ]
+    combined = encode(texts, "name").take(codes.ravel())
+    return table.filled(" and ".join(names), combined)
+
+
+def _first_row(column: Coded, code: int) -> int:
+    return int((column.codes == code).argmax())
+
+
+def _disagreement(option: str, given: object, value: str, where: str) -> InputError:
+    return InputError(
+        f"--{option} is {given}, but {where} says {value}. An option only stands in for a missing "
+        "column: leave it out, or set the column aside with "
+        f"--column {option.replace('train-size', 'n_train')}=."
+    )

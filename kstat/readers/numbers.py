@@ -1,0 +1,57 @@
+"""Numbers as people and programs write them."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kstat.core.arrays import BoolArray, FloatArray
+
+# Only where a number is expected: as a label or a level, NA is a name like any other.
+_MISSING = ["", "?", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"]
+_NUMBER = r"(?i)^[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf(inity)?)$"
+_PERCENT_SIGN = r"[\s\p{Zs}]*%$"
+_MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+class AmbiguousNumberError(ValueError):
+    """A cell such as 1,234, where nothing shows what its mark means."""
+
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+
+def parse_numbers(cells: Any, decimal_comma: bool) -> tuple[FloatArray, BoolArray]:
+    """Arrow text as numbers, NaN where missing, and which cells are either.
+
+    A comma is the decimal mark if `decimal_comma`, or if some cell, such as 0,953, shows it.
+    """
+    try:
+        plain = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return _parse_spelled(cells, decimal_comma)
+    return plain, np.ones(len(plain), dtype=bool)
+
+
+def _parse_spelled(cells: Any, decimal_comma: bool) -> tuple[FloatArray, BoolArray]:
+    percent = _mask(pc.ends_with(cells, "%"))
+    bare = pc.replace_substring_regex(cells, _PERCENT_SIGN, "") if percent.any() else cells
+    bare = pc.replace_substring(bare, "−", "-")
+    is_number = _mask(pc.match_substring_regex(bare, _NUMBER))
+    readable = is_number | _mask(pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING)))
+    comma = is_number & _mask(pc.match_substring(bare, ","))
+    if comma.any():
+        point = is_number & _mask(pc.match_substring(bare, "."))
+        unclear = _mask(pc.match_substring_regex(bare, _MAYBE_THOUSANDS))
+        shown = decimal_comma or (comma & ~unclear).any()
+        doubtful = unclear & (comma | point) if point.any() or not shown else np.zeros(1, bool)
+        if doubtful.any() and readable.all():
+            raise AmbiguousNumberError(int(doubtful.argmax()))
+        bare = pc.replace_substring(bare, ",", ".")
+    values = pc.cast(pc.if_else(is_number, bare, "nan"), pa.float64())
+    return values.to_numpy(zero_copy_only=False) / np.where(percent, 100, 1), readable
+
+
+def _mask(flags: Any) -> BoolArray:
+    return np.asarray(flags, dtype=bool)

@@ -1,0 +1,229 @@
+"""Files and frames with one row per prediction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray, IntArray
+from kstat.core.errors import InputError, listed
+from kstat.core.labels import class_names
+from kstat.core.rows import PredictionRows, Submission
+from kstat.core.text import Coded
+from kstat.readers import class_scores, keys, roles
+from kstat.readers.sources import read_table
+from kstat.readers.spellings import refuse_lookalikes
+from kstat.readers.table import INDEX, Table, log
+
+_CLASS_ROLE = "proba_"
+_USUAL = roles.usual_names(roles.PREDICTION_ROLES)
+_REQUIRED = roles.usual_names(["y_true", "y_pred", "y_score"])
+# Enough rows to tell probabilities from labels.
+_GLANCE = 1_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a source. The first five stand in for columns that it lacks."""
+
+    model: str | None = None
+    dataset: str | None = None
+    repeat: int | None = None
+    fold: int | None = None
+    train_size: int | None = None
+    # By role, or by `proba_<class>`. An empty name leaves the role without a column.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    segments: Sequence[str] = ()
+    threshold: float | None = None
+    encoding: str | None = None
+    percent: bool = False  # the scores run from 0 to 100
+    case_sensitive: bool = False  # labels that differ only in case are different classes
+
+
+@dataclass(frozen=True, eq=False)
+class _Scores:
+    matrix: FloatArray
+    classes: list[str] | None
+
+    def take(self, rows: IntArray) -> tuple[FloatArray | None, list[str] | None]:
+        """Without the columns that are empty there: another model's, or another dataset's."""
+        matrix = self.matrix[rows]
+        filled = np.flatnonzero(~np.isnan(matrix).all(axis=0))
+        if not len(filled):
+            return None, None
+        classes = self.classes and [self.classes[column] for column in filled]
+        return matrix[:, filled], classes
+
+
+def read_predictions(source: Any, reading: Reading | None = None) -> list[Submission]:
+    """The rows of each model on each dataset in a file, `-`, a frame or a mapping of columns."""
+    reading = reading or Reading()
+    roles.check_roles(
+        (role for role in reading.columns if not role.startswith(_CLASS_ROLE)),
+        [*roles.PREDICTION_ROLES, "proba_<class>"],
+    )
+    table = read_table(source, lambda cells: _header_score(cells, reading), reading.encoding)
+    segments = [table.find(name) for name in reading.segments]
+    found = _find_roles(table, reading, segments)
+    y_true = table.labels(found["y_true"][0])
+    if "y_pred" not in reading.columns and _predicts_probabilities(table, found, y_true):
+        found["y_score"] = found.pop("y_pred")
+    y_pred = table.labels(found["y_pred"][0]) if "y_pred" in found else None
+    labels = [y_true] if y_pred is None else [y_true, y_pred]
+    if not reading.case_sensitive:
+        refuse_lookalikes(table, labels, "add --case-sensitive")
+    scores = _find_scores(table, found, reading, labels, segments)
+    _say_how(table, found, segments)
+
+    numbers = keys.fold_numbers(table, found, named_folds=True)
+    sizes = table.numbers(found["n_train"][0]) if "n_train" in found else None
+    columns = {
+        "y_true": y_true,
+        "y_pred": y_pred,
+        "ids": table.text(found["sample_id"][0]) if "sample_id" in found else None,
+        "groups": table.text(found["group"][0]) if "group" in found else None,
+        "fold": keys.agreed(table, "fold", reading.fold, numbers.get("fold")),
+        "repeat": keys.agreed(table, "repeat", reading.repeat, numbers.get("repeat")),
+        "n_train": keys.agreed(table, "train-size", reading.train_size, sizes),
+    }
+    segment_columns = {name: table.text(name) for name in segments}
+    locate = table.locate
+
+    def submission(part: keys.Part) -> Submission:
+        y_score, classes = scores.take(part.rows) if scores else (None, None)
+        rows = PredictionRows(
+            **{role: _take(column, part.rows) for role, column in columns.items()},
+            y_score=y_score,
+            classes=classes,
+            threshold=reading.threshold,
+            segments={name: column.take(part.rows) for name, column in segment_columns.items()},
+            locate=lambda row: locate(int(part.rows[row])),
+        )
+        return Submission(part.dataset, part.model, rows)
+
+    return [submission(part) for part in keys.split(table, found, reading.dataset, reading.model)]
+
+
+def _take(column: Any, rows: IntArray) -> Any:
+    return column.take(rows) if isinstance(column, Coded) or np.ndim(column) else column
+
+
+def _header_score(cells: Sequence[str], reading: Reading) -> int:
+    named = roles.count_roles(cells, _REQUIRED, reading.columns)
+    return named + any(map(class_scores.names_a_score, cells))
+
+
+def _find_roles(table: Table, reading: Reading, segments: Sequence[str]) -> dict[str, list[str]]:
+    chosen = {**_conventions(table), **reading.columns}
+    found = roles.assign_roles(table, _USUAL, chosen, taken=segments)
+    if "y_true" not in found:
+        raise InputError(
+            f"{table.source} has no column y_true. Name the one that holds the true labels with "
+            f"--column y_true=NAME. Its columns: {listed(table.names)}."
+        )
+    if found["y_true"] in (found.get("y_pred"), found.get("y_score")):
+        raise InputError(f"{found['y_true'][0]} cannot be both the truth and the prediction.")
+    return found
+
+
+def _conventions(table: Table) -> dict[str, str]:
+    """Names that mean something else in one tool's files than everywhere else."""
+    names = set(table.names)
+    if {"row_id", "prediction", "correct"} <= names and not names & {"truth", "y_true"}:
+        # OpenML's truth; elsewhere `correct` says whether the prediction was.
+        is_openml = "correct" in table.levels or any(n.startswith("confidence.") for n in names)
+        return {"y_true": "correct"} if is_openml else {}
+    if {".row", "id"} <= names:  # tidymodels
+        folds = {"repeat": "id", "fold": "id2"} if "id2" in names else {"fold": "id"}
+        words = [n for n in names - {"id", "id2"} if n[0] != "." and not table.holds_numbers(n)]
+        return {"sample_id": ".row", **folds, **({"y_true": words[0]} if len(words) == 1 else {})}
+    return {}
+
+
+def _predicts_probabilities(table: Table, found: keys.Found, y_true: Coded) -> bool:
+    """Out-of-fold files often call the probability of a two-class target `pred`."""
+    if "y_pred" not in found or "y_score" in found or len(y_true.values) > 4:
+        return False
+    name, glance = found["y_pred"][0], table.take(np.arange(min(len(table), _GLANCE)))
+    classes = set(class_names(y_true.values).values())
+    if len(classes) > 2 or any("." in c for c in classes) or not glance.holds_numbers(name):
+        return False
+    return bool((glance.numbers(name) % 1 > 0).any())
+
+
+def _find_scores(
+    table: Table,
+    found: dict[str, list[str]],
+    reading: Reading,
+    labels: Sequence[Coded],
+    segments: Sequence[str],
+) -> _Scores | None:
+    """The scores, whose columns are added to `found`."""
+    spellings = [spelling for column in labels for spelling in column.used()]
+    by_class = {
+        role.removeprefix(_CLASS_ROLE): names[0]
+        for role, names in found.items()
+        if role.startswith(_CLASS_ROLE)
+    }
+    if not by_class and "y_score" not in reading.columns:
+        claimed = {*segments, *(name for names in found.values() for name in names)}
+        free = [name for name in table.names if name not in claimed]
+        by_class = class_scores.find_score_columns(table, free, spellings)
+    if by_class:
+        found.pop("y_score", None)
+        found.update({f"{_CLASS_ROLE}{label}": [name] for label, name in by_class.items()})
+    names = list(by_class.values()) or found.get("y_score")
+    if not names:
+        if "y_pred" not in found:
+            raise InputError(
+                f"{table.source} has no column y_pred and no scores. Name one with --column "
+                f"y_pred=NAME or --column y_score=NAME. Its columns: {listed(table.names)}."
+            )
+        return None
+    matrix = np.column_stack([_score_column(table, name) for name in names])
+    by_alias = not by_class and "y_score" not in reading.columns and names != ["y_score"]
+    if by_alias and "y_pred" in found and _may_be_confidence(matrix, labels):
+        del found["y_score"]
+        return None
+    class_scores.as_fractions(
+        table, names * (1 if by_class else matrix.shape[1]), matrix, reading.percent
+    )
+    return _Scores(matrix, list(by_class) or None)
+
+
+def _score_column(table: Table, name: str) -> FloatArray:
+    column = table.column(name)
+    if not isinstance(column.iloc[0], list | tuple | np.ndarray):
+        return table.numbers(name)
+    try:
+        return np.array(column.tolist(), dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} must hold the same number of scores in each row of {table.source}."
+        ) from error
+
+
+def _may_be_confidence(matrix: FloatArray, labels: Sequence[Coded]) -> bool:
+    """Whether a `score` may be that of whichever class was predicted, and not of one class."""
+    classes = set(class_names(s for column in labels for s in column.used()).values())
+    return matrix.shape[1] == 1 and (len(classes) > 2 or not (matrix < 0.5).any())
+
+
+def _say_how(table: Table, found: keys.Found, segments: Sequence[str]) -> None:
+    used = {*segments, *(name for names in found.values() for name in names)}
+    unused = [name for name in table.names if name not in used]
+    scores = [names[0] for role, names in found.items() if role.startswith(_CLASS_ROLE)]
+    others = {role: names for role, names in found.items() if not role.startswith(_CLASS_ROLE)}
+    if not unused and all(names == [role] for role, names in found.items()) and table.typed:
+        return
+    log.info(
+        "%s: read %s.%s%s%s",
+        table.source,
+        roles.describe_roles(others),
+        f" Scores: {listed(scores)}." if scores else "",
+        f" Not used: {listed(unused)}." if unused else "",
+        " The index is not taken for ids; if it names the samples, add --column sample_id=index."
+        if INDEX in table.columns and "sample_id" not in found
+        else "",
+    )

@@ -1,0 +1,92 @@
+"""Which column plays which role: the one table of usual names, and the user's overrides."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from kstat.core.errors import InputError, unknown
+from kstat.readers.table import Table, name_key
+
+# Matched in any case, spacing or punctuation. A role's own name counts too.
+ALIASES = {
+    "y_true": "actual obs observed truth target label labels y y_test true true_label true_class "
+    "ground_truth gold actual_class actual_label",
+    "y_pred": "pred preds prediction predictions predicted y_hat predicted_label predicted_class "
+    "pred_label pred_class prediction_label",
+    "y_score": "score proba prob probability y_prob y_proba pred_proba pred_prob "
+    "predicted_probability oof oof_pred oof_proba",
+    "sample_id": "id row_id row_index instance_id example_id",
+    "fold": "resample kfold cv_fold fold_id",
+    "repeat": "rep repetition repeat_id",
+    "model": "model_name classifier algorithm learner learner_id framework estimator",
+    "dataset": "dataset_name",
+    "n_train": "train_size n_training",
+    "n_test": "test_size n_testing",
+    "group": "group_id",
+    "metric": "metric_name measure",
+    "value": "metric_value estimate",
+}
+# Among predictions these could as well be features. A file of scores has none.
+_SCORE_FILE_ALIASES = {
+    "dataset": "task task_id data",
+    "model": "method scheme",
+    "repeat": "run seed",
+    "fold": "split",
+}
+PREDICTION_ROLES = (
+    *("y_true", "y_pred", "y_score", "sample_id", "fold", "repeat"),
+    *("model", "dataset", "n_train", "group"),
+)
+SCORE_ROLES = ("dataset", "model", "repeat", "fold", "n_train", "n_test", "metric", "value")
+
+
+def usual_names(roles: Iterable[str], of_scores: bool = False) -> dict[str, str]:
+    """The role of each usual name, by its `name_key`."""
+    further = _SCORE_FILE_ALIASES if of_scores else {}
+    return {
+        name_key(name): role
+        for role in roles
+        for name in (role, *ALIASES[role].split(), *further.get(role, "").split())
+    }
+
+
+def count_roles(cells: Iterable[str], usual: Mapping[str, str], chosen: Mapping[str, str]) -> int:
+    """How many roles the cells of a would-be header name."""
+    role_of = {**usual, **{name_key(name): role for role, name in chosen.items() if name}}
+    return len({role_of[key] for key in map(name_key, cells) if key in role_of})
+
+
+def check_roles(chosen: Iterable[str], roles: Collection[str]) -> None:
+    for role in chosen:
+        if role not in roles:
+            raise unknown("role", role, roles)
+
+
+def assign_roles(
+    table: Table, usual: Mapping[str, str], chosen: Mapping[str, str], taken: Iterable[str] = ()
+) -> dict[str, list[str]]:
+    """The columns of each role that the table has. `chosen` overrides; an empty name is none."""
+    found = {role: _chosen_columns(table, role, name) for role, name in chosen.items() if name}
+    claimed = {*taken, *(name for names in found.values() for name in names)}
+    for name in table.names:
+        role = usual.get(name_key(name))
+        if role is None or role in chosen or name in claimed:
+            continue
+        if role in found:
+            raise InputError(
+                f"{table.source}: both {found[role][0]!r} and {name!r} could be {role}. "
+                f"Choose with --column {role}=NAME."
+            )
+        found[role] = [name]
+    return found
+
+
+def describe_roles(found: Mapping[str, Collection[str]]) -> str:
+    return ", ".join(
+        role if list(names) == [role] else f"{role} = {' and '.join(names)}"
+        for role, names in found.items()
+    )
+
+
+def _chosen_columns(table: Table, role: str, name: str) -> list[str]:
+    """Several columns, such as a grid's parameters, may name a model or a dataset together."""
+    several = role in ("model", "dataset") and name not in table.columns
+    return [table.find(part) for part in (name.split(",") if several else [name])]

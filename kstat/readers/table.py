@@ -1,0 +1,159 @@
+"""A table from any source, and its columns as text or numbers."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kstat.core.arrays import BoolArray, FloatArray, IntArray
+from kstat.core.errors import InputError, unknown
+from kstat.core.text import MISSING, Coded, encode
+from kstat.readers.numbers import AmbiguousNumberError, parse_numbers
+
+log = logging.getLogger("kstat")
+
+# The name of a frame's own index, and of the unnamed column in which pandas and R save it.
+INDEX = "(index)"
+_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str
+    columns: Mapping[str, Any]  # pandas series
+    locate: Callable[[int], str]  # "line 12 of rbf.csv" for a row counted from 0
+    typed: bool = True  # False where the source writes numbers as text
+    delimiter: str | None = None
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the source declares
+    repeated: frozenset[str] = frozenset()  # names that several columns bear
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.columns if name != INDEX]
+
+    def find(self, name: str) -> str:
+        """The column that an option names, in any case or spacing."""
+        if name in self.columns:
+            return name
+        alike = [n for n in self.columns if name_key(n) == name_key(name)]
+        if len(alike) != 1:
+            raise InputError(f"{self.source}: {unknown('column', name, self.names)}")
+        return alike[0]
+
+    def column(self, name: str) -> Any:
+        if name in self.repeated:
+            raise InputError(f"{self.source} has two columns named {name!r}. Rename one.")
+        return self.columns[name]
+
+    def text(self, name: str) -> Coded:
+        coded = encode(self.column(name), name)
+        return replace(coded, codes=coded.codes.astype(np.int32))
+
+    def filled(self, name: str, column: Coded | None = None) -> Coded:
+        """The column's text, or what was made of it, if no cell is empty."""
+        column = self.text(name) if column is None else column
+        if column.codes.min() == MISSING:
+            raise InputError(f"{name} is empty in {self.locate(int(column.codes.argmin()))}.")
+        return column
+
+    def labels(self, name: str) -> Coded:
+        """As `text`, but a file's labels that are all numbers count as numbers."""
+        coded = self.text(name)
+        if self.typed:
+            return coded
+        numbers, readable = parse_numbers(pa.array(coded.values, pa.string()), decimal_comma=True)
+        if not readable.all() or np.isnan(numbers).any():
+            return coded
+        if self.delimiter == ";" and any(map(_DECIMAL_COMMA.fullmatch, coded.values)):
+            coded = renamed(coded, [value.replace(",", ".") for value in coded.values])
+        return replace(coded, numeric=True)
+
+    def parsed(self, name: str) -> tuple[FloatArray, BoolArray]:
+        """The cells as numbers, NaN where missing, and which cells are either."""
+        column = self.column(name)
+        if column.dtype.kind in "biuf":
+            values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            return values, np.ones(len(values), dtype=bool)
+        try:
+            return parse_numbers(self._strings(name), decimal_comma=self.delimiter == ";")
+        except AmbiguousNumberError as error:
+            raise InputError(
+                f"{name} is {self.cell(name, error.row)!r} in {self.locate(error.row)}, where the "
+                "mark may set off decimals or thousands. Write numbers with one decimal mark and "
+                "no thousands separator."
+            ) from None
+
+    def numbers(self, name: str) -> FloatArray:
+        values, readable = self.parsed(name)
+        if not readable.all():
+            row = int(readable.argmin())
+            raise InputError(
+                f"{name} must hold numbers, but is {self.cell(name, row)[:60]!r} in "
+                f"{self.locate(row)}."
+            )
+        return values
+
+    def holds_numbers(self, name: str) -> bool:
+        """Whether it has a number, and nothing else but missing cells."""
+        try:
+            values, readable = self.parsed(name)
+        except InputError:
+            return False
+        return bool(readable.all() and not np.isnan(values).all())
+
+    def cell(self, name: str, row: int) -> str:
+        return str(self.columns[name].iloc[row])
+
+    def take(self, rows: IntArray) -> "Table":
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, locate=lambda row: self.locate(int(rows[row])))
+
+    def _strings(self, name: str) -> Any:
+        column = self.columns[name]
+        if self.delimiter is not None:
+            return pa.array(column)
+        coded = self.text(name)
+        return pc.take(pa.array([*coded.values, ""]), coded.codes % (len(coded.values) + 1))
+
+
+def build_table(source: str, named: Iterable[tuple[str, Any]], **facts: Any) -> Table:
+    """A table from columns whose names may be missing or repeated."""
+    columns: dict[str, Any] = {}
+    repeated = set()
+    for place, (name, column) in enumerate(named):
+        if _SAVED_INDEX.fullmatch(name) or (not name and not place):
+            columns.setdefault(INDEX, column)
+        elif name in columns:
+            repeated.add(name)
+        else:
+            columns[name or f"(column {place + 1})"] = column
+    facts.setdefault("locate", lambda row: f"row {row + 1} of {source}")
+    return Table(source, columns, repeated=frozenset(repeated), **facts)
+
+
+def from_arrow(column: Any) -> Any:
+    """An Arrow column as a series that shares its memory."""
+    if pa.types.is_dictionary(column.type):
+        return column.to_pandas()
+    return pd.Series(pd.arrays.ArrowExtensionArray(column))
+
+
+def renamed(column: Coded, names: Sequence[str]) -> Coded:
+    """The column with each value replaced by its new name; equal names merge."""
+    coded = encode(np.array(names, dtype=object), "name")
+    return Coded(coded.values, np.append(coded.codes, MISSING)[column.codes])

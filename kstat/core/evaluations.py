@@ -24,6 +24,7 @@ class Dataset:
     experiment: str
     name: str
     classes: tuple[str, ...]  # in the order first seen, which is the order of the stored codes
+    true_classes: frozenset[str]  # the others were only predicted or scored
     positive: str | None
     positive_declared: bool
 

@@ -18,6 +18,19 @@ def describe_fold(key: FoldKey) -> str:
     return f"repeat {key[0]}, fold {key[1]}"
 
 
+def ids_are_positions(folds: Iterable[tuple[int, bool]]) -> bool:
+    """Whether ids name no samples, given each fold's number and whether its ids count its rows.
+
+    Seeds on one test set count their rows too, but they are repeats of one fold.
+    """
+    numbers = set()
+    for number, counts_rows in folds:
+        if not counts_rows:
+            return False
+        numbers.add(number)
+    return len(numbers) > 1
+
+
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """One fold's rows: sorted by id where there are ids, else in the order given.
@@ -57,6 +70,14 @@ class Fold:
     @property
     def key(self) -> FoldKey:
         return self.repeat, self.number
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether its ids are 0..n-1 or 1..n, as positions would be."""
+        ids = None if self.predictions is None else self.predictions.ids
+        if ids is None or ids[0] not in ("0", "1"):
+            return False
+        return ids[-1] == str(int(ids[0]) + len(ids) - 1) and "".join(ids.tolist()).isdecimal()
 
     @cached_property
     def label_sequence(self) -> str | None:

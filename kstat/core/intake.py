@@ -8,11 +8,24 @@ import numpy as np
 
 from kstat.core.arrays import IntArray
 from kstat.core.errors import InputError
-from kstat.core.folds import Fold, Predictions, describe_fold
-from kstat.core.labels import check_classes, class_names, implied_positive, sorted_classes
+from kstat.core.folds import Fold, Predictions, describe_fold, ids_are_positions
+from kstat.core.labels import (
+    check_classes,
+    class_names,
+    implied_positive,
+    positive_class,
+    sorted_classes,
+)
 from kstat.core.limits import MAX_ID_BYTES, MAX_NUMBER, checked_name
 from kstat.core.rows import PredictionRows
-from kstat.core.scores import Scores, bind_scores, check_direction, predict, score_matrix
+from kstat.core.scores import (
+    Scores,
+    bind_scores,
+    check_direction,
+    check_size,
+    predict,
+    score_matrix,
+)
 from kstat.core.text import MISSING, Coded, as_text, encode
 
 
@@ -27,7 +40,7 @@ class _Labelled:
 def build_folds(
     rows: PredictionRows, known_classes: Collection[str] = (), positive: str | None = None
 ) -> tuple[Fold, ...]:
-    """Check the rows and cut them into folds, given what is known of their dataset."""
+    """Check the rows and cut them into folds. `positive` is the declared positive class."""
     true = _complete(rows, rows.y_true, "y_true")
     size = len(true)
     if not size:
@@ -49,6 +62,8 @@ def build_folds(
     order = np.lexsort((fold_of_row,) if ids is None else (ids.codes, fold_of_row))
     starts = np.flatnonzero(np.diff(fold_of_row[order], prepend=-1)).tolist()
     scores = labelled.scores
+    if scores is not None:
+        check_size(scores, int(np.diff([*starts, size]).max()))
     folds = []
     for start, stop in zip(starts, [*starts[1:], size], strict=True):
         taken = order[start:stop]
@@ -76,23 +91,18 @@ def build_folds(
         )
     if ids is not None:
         _check_no_sample_twice(rows, ids, order, fold_of_row)
-        if not ids_are_positions(folds):
+        if not ids_are_positions((fold.number, fold.counts_rows) for fold in folds):
             _check_one_label_each(rows, ids, labelled)
     return tuple(folds)
 
 
-def counts_rows(fold: Fold) -> bool:
-    """Whether the fold's ids are 0..n-1 or 1..n, as positions would be."""
-    ids = None if fold.predictions is None else fold.predictions.ids
-    if ids is None or ids[0] not in ("0", "1"):
-        return False
-    first = int(ids[0])
-    return ids[-1] == str(first + len(ids) - 1) and "".join(ids.tolist()).isdecimal()
-
-
-def ids_are_positions(folds: Collection[Fold]) -> bool:
-    """Whether every fold counts its own rows, so that its ids name no samples."""
-    return len({fold.number for fold in folds}) > 1 and all(map(counts_rows, folds))
+def two_labels(samples: IntArray, y_true: IntArray) -> list[int] | None:
+    """Two rows in which one sample has different true labels, if there are any."""
+    last_row = np.zeros(samples.max() + 1, dtype=np.intp)
+    last_row[samples] = np.arange(len(samples))
+    differs = y_true != y_true[last_row[samples]]
+    row = int(differs.argmax())
+    return [row, int(last_row[samples[row]])] if differs[row] else None
 
 
 def _label(
@@ -103,27 +113,25 @@ def _label(
     predicted = None if rows.y_pred is None else _complete(rows, rows.y_pred, "y_pred", len(true))
     named = None if rows.classes is None else [as_text(label) for label in rows.classes]
     true_spellings, predicted_spellings = true.used(), [] if predicted is None else predicted.used()
-    declared = [] if positive is None else [positive]
-    name_of = class_names([*true_spellings, *predicted_spellings, *(named or []), *declared], known)
-    check_classes(
-        list({name_of[spelling]: 0 for spelling in true_spellings}),
-        list({name_of[spelling]: 0 for spelling in predicted_spellings})
-        or [name_of[true_spellings[0]]],
-        known,
-    )
+    name_of = class_names([*true_spellings, *predicted_spellings, *(named or [])], known)
+    true_names = list(dict.fromkeys(name_of[spelling] for spelling in true_spellings))
+    check_classes(true_names, list(dict.fromkeys(name_of[s] for s in predicted_spellings)), known)
     classes = sorted_classes({*name_of.values(), *known}, by_value=true.numeric)
+    if positive is not None:
+        positive = positive_class(positive, classes)
+        classes = sorted_classes({*classes, positive}, by_value=true.numeric)
     scores = None
     if rows.y_score is not None:
         matrix = score_matrix(rows)
         _check_length("y_score", len(matrix), len(true))
-        owner = implied_positive(classes) if positive is None else name_of[positive]
+        owner = positive or implied_positive(classes)
         scores = bind_scores(matrix, named and [name_of[n] for n in named], classes, owner)
         classes = sorted_classes({*classes, *scores.classes}, by_value=true.numeric)
     if predicted is None:
         assert scores is not None
         labels, codes = predict(scores, classes, rows.threshold)
         predicted = Coded(np.array(labels, dtype=object), codes)
-        check_classes([name_of[s] for s in true_spellings], labels, known)
+        check_classes(true_names, labels, known)
         classes = [*classes, *(label for label in labels if label not in classes)]
     elif rows.threshold is not None:
         raise InputError("--threshold makes predictions from scores, but y_pred is given too.")
@@ -218,17 +226,11 @@ def _check_no_sample_twice(
 
 
 def _check_one_label_each(rows: PredictionRows, ids: Coded, labelled: _Labelled) -> None:
-    last_row = np.zeros(len(ids.values), dtype=np.intp)
-    last_row[ids.codes] = np.arange(len(ids))
-    other_row = last_row[ids.codes]
-    differs = labelled.y_true != labelled.y_true[other_row]
-    if differs.any():
-        row = int(differs.argmax())
+    if (pair := two_labels(ids.codes, labelled.y_true)) is not None:
         first, second = (
-            f"{labelled.classes[labelled.y_true[r]]} in {rows.locate(r)}"
-            for r in (row, int(other_row[row]))
+            f"{labelled.classes[labelled.y_true[r]]} in {rows.locate(r)}" for r in pair
         )
         raise InputError(
-            f"Sample {ids.values[ids.codes[row]]} has two true labels: {first} and {second}. "
+            f"Sample {ids.values[ids.codes[pair[0]]]} has two true labels: {first} and {second}. "
             "An id must name the same sample in every fold."
         )

@@ -37,6 +37,14 @@ def find_class(label: object, classes: Collection[str], kind: str = "class") -> 
     return name
 
 
+def positive_class(label: object, classes: Collection[str]) -> str:
+    """The declared positive class. While only one class has been seen, it may be another."""
+    if len(classes) > 1:
+        return find_class(label, classes, "positive class")
+    spelling = checked_name("positive class", as_text(label))
+    return class_names([spelling], classes)[spelling]
+
+
 def implied_positive(classes: Collection[str]) -> str | None:
     """1, for 0/1 and -1/1 labels; any other positive class must be declared."""
     return "1" if classes and (set(classes) <= {"0", "1"} or set(classes) <= {"-1", "1"}) else None
@@ -75,7 +83,7 @@ def check_classes(true: Sequence[str], predicted: Sequence[str], known: Collecti
         )
     for name in (*true, *predicted):
         checked_name("class", name)
-    if len(true) > 1 and len(strays) == len(predicted):
+    if len(true) > 1 and 0 < len(strays) == len(predicted):
         raise InputError(
             f"No predicted label ({listed(predicted)}) is among the true labels ({listed(true)}). "
             "Give both in the same coding."

@@ -8,6 +8,8 @@ MAX_NAME_LENGTH = 500
 MAX_VERSION_LENGTH = 100
 # Of an id, a group or a segment's value; PostgreSQL cannot index entries above 2,704 bytes.
 MAX_ID_BYTES = 2_000
+# Rows times score columns; a fold's scores are one value, which either database holds up to 1 GB.
+MAX_SCORES_PER_FOLD = 100_000_000
 # Of a fold, a repeat or a training size: what an INTEGER column holds.
 MAX_NUMBER = 2**31 - 1
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kstat.core.errors import InputError, without_passwords
+from kstat.core.errors import without_passwords
 from kstat.core.limits import checked_name
 
 # It differs between the workers of one run, which must agree on their params.
@@ -20,14 +20,6 @@ def plain_params(params: Mapping[str, Any] | None) -> dict[str, Any]:
     """The params as JSON values, sorted by name."""
     plain = {checked_name("parameter", k): _plain(v) for k, v in (params or {}).items()}
     return dict(sorted(plain.items()))
-
-
-def parse_param(setting: str) -> tuple[str, Any]:
-    """`C=1.0` from a command line, with the value that Python would have passed."""
-    key, equals, text = setting.partition("=")
-    if not equals:
-        raise InputError(f"--param takes KEY=VALUE, not {setting!r}.")
-    return key, param_value(text)
 
 
 def param_value(text: str) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 
 from kstat.core.arrays import BoolArray, FloatArray, IntArray
 from kstat.core.errors import InputError, listed
+from kstat.core.limits import MAX_SCORES_PER_FOLD
 from kstat.core.rows import PredictionRows
 
 # Scores that rank the model's own predictions worse than this belong to the other class.
@@ -94,6 +95,14 @@ def check_direction(scores: Scores, predicted_as_owner: BoolArray) -> None:
             f"y_score was taken as the score of {scores.classes[0]}, but it is low where "
             f"{scores.classes[0]} is predicted. Name its class: call the column proba_<class>, "
             "or pass classes=[<class>]."
+        )
+
+
+def check_size(scores: Scores, largest_fold: int) -> None:
+    if largest_fold * len(scores.classes) > MAX_SCORES_PER_FOLD:
+        raise InputError(
+            f"A fold has {largest_fold:,} rows of {len(scores.classes):,} scores; the limit is "
+            f"{MAX_SCORES_PER_FOLD:,} scores to a fold. Log its predictions without them."
         )
 
 

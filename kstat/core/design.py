@@ -1,0 +1,127 @@
+"""The resampling design of an evaluation, read from its stored folds."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import pairwise
+
+from kstat.core.arrays import IntArray
+from kstat.core.evaluations import StoredFold, TestSet
+from kstat.core.folds import ids_are_positions
+from kstat.core.partitions import find_partitions
+from kstat.core.text import id_order
+
+
+class Kind(StrEnum):
+    K_FOLD = "k-fold"
+    LEAVE_ONE_OUT = "leave-one-out"
+    REPEATED_SPLITS = "repeated splits"
+    ONE_TEST_SET = "one test set"
+
+
+class Identity(StrEnum):
+    """What is known of the folds' samples, and so how far a pairing can be trusted."""
+
+    IDS = "verified"
+    POSITIONS = "position"
+    SCORES_ONLY = "fold-label"
+
+
+@dataclass(frozen=True)
+class Design:
+    kind: Kind
+    identity: Identity
+    # Each distinct split, as the indices of its folds: several are training seeds.
+    splits: Mapping[Hashable, tuple[int, ...]]
+    # The splits of each repeat: found from the ids in a k-fold, else as the folds are numbered.
+    repeats: Mapping[int, tuple[Hashable, ...]]
+    n_samples: int | None = None  # of a k-fold, if each fold was surely trained on all the rest
+
+    @property
+    def seeds(self) -> int:
+        return min(map(len, self.splits.values()))
+
+    def __str__(self) -> str:
+        repeats = len(self.repeats)
+        sizes = {len(splits) for splits in self.repeats.values()}
+        if self.kind is Kind.K_FOLD:
+            k = sizes.pop() if len(sizes) == 1 else "k"
+            name = f"{repeats} x {k}-fold" if repeats > 1 else f"{k}-fold"
+        elif self.kind is Kind.REPEATED_SPLITS:
+            gridded = repeats > 1 and len(sizes) == 1 and sizes != {1}
+            name = f"{repeats} x {sizes.pop()} splits" if gridded else f"{len(self.splits)} splits"
+        else:
+            name = self.kind.value
+        return f"{name}, {self.seeds} seeds" if self.seeds > 1 else name
+
+
+def is_leave_one_out(folds: Sequence[StoredFold]) -> bool:
+    return len(folds) > 1 and all(fold.n_test == 1 for fold in folds)
+
+
+def identity_of(folds: Sequence[StoredFold], test_sets: Mapping[int, TestSet]) -> Identity:
+    if any(fold.test_set_id is None for fold in folds):
+        return Identity.SCORES_ONLY
+    used = [test_sets[fold.test_set_id or 0] for fold in folds]
+    if any(test_set.samples is None for test_set in used) or ids_are_positions(
+        (fold.number, test_set.counts_rows) for fold, test_set in zip(folds, used, strict=True)
+    ):
+        return Identity.POSITIONS
+    return Identity.IDS
+
+
+def read_design(
+    folds: Sequence[StoredFold], test_sets: Mapping[int, TestSet], identity: Identity
+) -> Design:
+    """The design of folds in (repeat, number) order, trusting no more than `identity` says."""
+    keys = _split_keys(folds, test_sets, identity)
+    splits: dict[Hashable, tuple[int, ...]] = {}
+    numbered: dict[int, dict[Hashable, None]] = {}
+    for index, (fold, key) in enumerate(zip(folds, keys, strict=True)):
+        if key not in splits:
+            numbered.setdefault(fold.repeat, {})[key] = None
+        splits[key] = (*splits.get(key, ()), index)
+    repeats = {repeat: tuple(members) for repeat, members in numbered.items()}
+    if len(splits) == 1:
+        return Design(Kind.ONE_TEST_SET, identity, splits, repeats)
+    if is_leave_one_out(folds):
+        return Design(Kind.LEAVE_ONE_OUT, identity, splits, repeats)
+    if identity is Identity.IDS:
+        used = [test_sets[fold.test_set_id or 0] for fold in folds]
+        if partitions := _partitions(used, [members[0] for members in splits.values()]):
+            stated = [folds[partition[0]].repeat for partition in partitions]
+            labels = stated if len(set(stated)) == len(stated) else range(len(stated))
+            found = {r: tuple(keys[i] for i in p) for r, p in zip(labels, partitions, strict=True)}
+            first = [used[index] for index in partitions[0]]
+            blocks = len(partitions) == 1 and _are_consecutive_blocks(first)
+            size = None if blocks else sum(len(test_set.y_true) for test_set in first)
+            return Design(Kind.K_FOLD, identity, splits, found, size)
+    return Design(Kind.REPEATED_SPLITS, identity, splits, repeats)
+
+
+def _split_keys(
+    folds: Sequence[StoredFold], test_sets: Mapping[int, TestSet], identity: Identity
+) -> list[Hashable]:
+    if identity is Identity.IDS:
+        return [fold.test_set_id for fold in folds]
+    if identity is Identity.POSITIONS and len({fold.number for fold in folds}) == 1:
+        sequences = {test_sets[fold.test_set_id or 0].label_sequence for fold in folds}
+        if len(sequences) == 1:  # seeds on one test set, logged as repeats
+            return [*sequences] * len(folds)
+    return [fold.key for fold in folds]
+
+
+def _partitions(used: Sequence[TestSet], distinct: Sequence[int]) -> list[list[int]] | None:
+    """The folds of each repeat. On a small dataset two repeats can share a test set by chance."""
+    samples: list[IntArray] = [
+        test_set.samples for test_set in used if test_set.samples is not None
+    ]
+    if found := find_partitions([samples[index] for index in distinct]):
+        return [[distinct[member] for member in partition] for partition in found]
+    return find_partitions(samples) if len(distinct) < len(used) else None
+
+
+def _are_consecutive_blocks(test_sets: Sequence[TestSet]) -> bool:
+    """As in an unshuffled k-fold, but also in a time-series split, which trains on the past."""
+    spans = sorted((id_order(t.first_id or ""), id_order(t.last_id or "")) for t in test_sets)
+    return all(earlier[1] < later[0] for earlier, later in pairwise(spans))

@@ -1,0 +1,70 @@
+"""Users' own SQL, which may read and nothing else."""
+
+import sqlite3
+from typing import Any
+
+from kstat.core.errors import InputError
+from kstat.store.database import Store
+
+_READING_ACTIONS = {
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+}
+_READING_PRAGMAS = {"table_info", "table_xinfo", "table_list"}
+
+Answer = tuple[list[str], list[tuple[Any, ...]]]
+
+
+def run_query(store: Store, query: str) -> Answer:
+    """The column names and rows of one SELECT."""
+    store.check(create=False)
+    with store.connection() as connection:
+        driver = connection.connection.driver_connection
+        try:
+            return _on_postgres(driver, query) if store.postgres else _on_sqlite(driver, query)
+        except connection.dialect.loaded_dbapi.Error as error:
+            if store.postgres:
+                stores_fault = getattr(error, "sqlstate", None) is None
+            else:
+                stores_fault = getattr(error, "sqlite_errorname", "").startswith(
+                    ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CORRUPT")
+                )
+            if stores_fault:
+                raise
+            cause = str(error).split("\n")[0].rstrip(".")
+            raise InputError(
+                f"The query failed: {cause}. `kstat sql` runs one read-only SELECT on the views "
+                "kstat_evaluations, kstat_folds, kstat_predictions, kstat_confusion, "
+                "kstat_fold_metrics, kstat_leaderboard, kstat_sample_errors and kstat_comparisons."
+            ) from None
+
+
+def _on_sqlite(driver: Any, query: str) -> Answer:
+    # Read-only mode alone would let ATTACH and VACUUM INTO create files.
+    def authorize(action: int, first: str | None, *_: str | None) -> int:
+        reads = action in _READING_ACTIONS or (
+            action == sqlite3.SQLITE_PRAGMA and first in _READING_PRAGMAS
+        )
+        return sqlite3.SQLITE_OK if reads else sqlite3.SQLITE_DENY
+
+    driver.set_authorizer(authorize)
+    try:
+        return _answer(driver.execute(query))
+    finally:
+        driver.set_authorizer(None)
+
+
+def _on_postgres(driver: Any, query: str) -> Answer:
+    # A server-side cursor takes a single SELECT, so no COMMIT can end the read-only transaction.
+    with driver.transaction(force_rollback=True):
+        driver.execute("SET TRANSACTION READ ONLY")
+        with driver.cursor(name="kstat_query") as cursor:
+            return _answer(cursor.execute(query))
+
+
+def _answer(cursor: Any) -> Answer:
+    if cursor.description is None:
+        raise InputError("The query is empty.")
+    return [column[0] for column in cursor.description], cursor.fetchall()

@@ -1,0 +1,255 @@
+"""The tables. They are private; the views, which migrations create, are public.
+
+Tables with a row per prediction, cell or metric have no foreign keys: on PostgreSQL one makes
+loading four to six times slower.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+        "ix": "%(table_name)s_%(column_0_N_name)s_ix",
+    }
+)
+
+# Only a key declared INTEGER is SQLite's own 64-bit row id.
+Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+Moment = sa.DateTime(timezone=True)
+
+
+def _key(name: str, kind: Any = Id, *references: sa.ForeignKey) -> sa.Column[Any]:
+    return sa.Column(name, kind, *references, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False)
+
+
+def _owner(name: str, table: str) -> sa.Column[Any]:
+    return sa.Column(name, Id, sa.ForeignKey(f"{table}.id"), nullable=False)
+
+
+# One row. Ids are never used twice, and whoever holds this row is the one writer.
+counter = sa.Table("kstat_counter", metadata, _key("id"), _required("next_id", Id))
+
+experiments = sa.Table(
+    "kstat_experiments",
+    metadata,
+    _key("id"),
+    _required("name", sa.Text),
+    sa.UniqueConstraint("name"),
+)
+
+datasets = sa.Table(
+    "kstat_datasets",
+    metadata,
+    _key("id"),
+    _owner("experiment_id", "kstat_experiments"),
+    _required("name", sa.Text),
+    sa.Column("positive", sa.Text),
+    _required("positive_declared", sa.Boolean),
+    _required("relabelled", sa.Boolean),
+    sa.UniqueConstraint("experiment_id", "name"),
+)
+
+classes = sa.Table(
+    "kstat_classes",
+    metadata,
+    _key("dataset_id", Id, sa.ForeignKey("kstat_datasets.id")),
+    _key("code", sa.Integer),
+    _required("name", sa.Text),
+    _required("is_true", sa.Boolean),
+    sqlite_with_rowid=False,
+)
+
+samples = sa.Table(
+    "kstat_samples",
+    metadata,
+    _key("dataset_id"),
+    _key("number", sa.Integer),
+    # Compared as bytes, which PostgreSQL indexes several times faster than by a locale's rules.
+    _required("name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql")),
+    _required("first_label", sa.Integer),
+    sa.UniqueConstraint("dataset_id", "name"),
+    sqlite_with_rowid=False,
+)
+
+# Packed arrays are little-endian: int32 for codes and numbers, float64 for scores.
+test_sets = sa.Table(
+    "kstat_test_sets",
+    metadata,
+    _key("id"),
+    _owner("dataset_id", "kstat_datasets"),
+    _required("fingerprint", sa.Text),
+    _required("label_sequence", sa.Text),
+    sa.Column("first_id", sa.Text),
+    sa.Column("last_id", sa.Text),
+    _required("counts_rows", sa.Boolean),
+    _required("y_true", sa.LargeBinary),
+    sa.Column("samples", sa.LargeBinary),
+    sa.UniqueConstraint("dataset_id", "fingerprint"),
+)
+
+evaluations = sa.Table(
+    "kstat_stored_evaluations",
+    metadata,
+    _key("id"),
+    _required("uid", sa.Text),
+    _owner("dataset_id", "kstat_datasets"),
+    _required("model", sa.Text),
+    _required("version", sa.Text),
+    _required("version_number", sa.Integer),
+    _required("params", sa.Text),
+    _required("state", sa.Text),
+    _required("n_folds", sa.Integer),
+    _required("ids_are_positions", sa.Boolean),
+    _required("revision", sa.Integer),
+    _required("created_at", Moment),
+    sa.Column("git_commit", sa.Text),
+    sa.Column("test_train_ratio", sa.Double),
+    sa.Column("recipe", sa.Text),
+    sa.UniqueConstraint("dataset_id", "model", "version"),
+)
+
+folds = sa.Table(
+    "kstat_stored_folds",
+    metadata,
+    _key("id"),
+    _owner("evaluation_id", "kstat_stored_evaluations"),
+    _required("repeat", sa.Integer),
+    _required("number", sa.Integer),
+    sa.Column("n_train", sa.Integer),
+    sa.Column("n_test", sa.Integer),
+    sa.Column("test_set_id", Id),
+    _required("in_logged_order", sa.Boolean),
+    _required("has_groups", sa.Boolean),
+    sa.Column("score_class", sa.Integer),  # whose score a prediction's row holds; NULL: y_pred's
+    _required("digest", sa.Text),
+    _required("run_key", sa.Text),  # changes whenever the fold's MLflow run must be made anew
+    sa.UniqueConstraint("evaluation_id", "repeat", "number"),
+)
+
+# A fold's rows again, in its test set's order: reading one value beats reading a million rows.
+fold_arrays = sa.Table(
+    "kstat_fold_arrays",
+    metadata,
+    _key("fold_id"),
+    _required("y_pred", sa.LargeBinary),
+    sa.Column("score_classes", sa.LargeBinary),
+    sa.Column("scores", sa.LargeBinary),
+    sa.Column("attributes", sa.Text),  # JSON: groups and segments
+)
+
+predictions = sa.Table(
+    "kstat_stored_predictions",
+    metadata,
+    _key("fold_id"),
+    _key("sample", sa.Integer),  # negative in a fold without ids
+    _required("y_true", sa.Integer),
+    _required("y_pred", sa.Integer),
+    sa.Column("y_score", sa.Double),
+    sqlite_with_rowid=False,
+)
+
+cells = sa.Table(
+    "kstat_stored_cells",
+    metadata,
+    _key("fold_id"),
+    _key("y_true", sa.Integer),
+    _key("y_pred", sa.Integer),
+    _required("n", sa.Integer),
+    sqlite_with_rowid=False,
+)
+
+metrics = sa.Table(
+    "kstat_metrics",
+    metadata,
+    _key("id"),
+    _owner("experiment_id", "kstat_experiments"),
+    _required("name", sa.Text),
+    sa.Column("higher_is_better", sa.Boolean),  # NULL unless an import stated it
+    sa.UniqueConstraint("experiment_id", "name"),
+)
+
+fold_metrics = sa.Table(
+    "kstat_stored_metrics",
+    metadata,
+    _key("evaluation_id"),
+    _key("metric_id"),
+    _key("fold_id"),
+    sa.Column("value", sa.Double),
+    sqlite_with_rowid=False,
+)
+
+# Only finished evaluations have summaries.
+summaries = sa.Table(
+    "kstat_summaries",
+    metadata,
+    _key("evaluation_id"),
+    _key("metric_id"),
+    _required("mean", sa.Double),
+    sa.Column("sd", sa.Double),
+    _required("n_folds", sa.Integer),
+    sqlite_with_rowid=False,
+)
+
+# An answer of compare, rank or consensus. Its files are drawn from `document` when it is published.
+reports = sa.Table(
+    "kstat_reports",
+    metadata,
+    _key("id"),
+    _owner("experiment_id", "kstat_experiments"),
+    _required("key", sa.Text),  # a fingerprint of the question and the data
+    _required("name", sa.Text),
+    _required("created_at", Moment),
+    _required("document", sa.Text),
+    sa.UniqueConstraint("key"),
+)
+
+comparisons = sa.Table(
+    "kstat_stored_comparisons",
+    metadata,
+    _key("report_id", Id, sa.ForeignKey("kstat_reports.id")),
+    _key("position", sa.Integer),
+    *(sa.Column(name, sa.Text) for name in ("dataset", "model", "version", "baseline", "metric")),
+    *(sa.Column(name, sa.Text) for name in ("positive", "test", "design", "pairing")),
+    sa.Column("n_folds", sa.Integer),
+    *(sa.Column(name, sa.Double) for name in ("mean", "sd", "diff", "ci_low", "ci_high")),
+    *(sa.Column(name, sa.Double) for name in ("statistic", "df", "p_value", "p_adjusted")),
+    *(sa.Column(name, sa.Text) for name in ("verdict", "note")),
+    *(sa.Column(name, sa.Double) for name in ("p_better", "p_equivalent", "p_worse")),
+)
+
+# One of the store's experiments in one MLflow.
+destinations = sa.Table(
+    "kstat_destinations",
+    metadata,
+    _key("id"),
+    _required("uri", sa.Text),  # without credentials
+    _required("experiment", sa.Text),
+    _required("mlflow_id", sa.Text),
+    _required("mlflow_created", sa.BigInteger),
+    sa.UniqueConstraint("uri", "experiment"),
+)
+
+# What MLflow holds. A row outlives its evaluation or fold until the run is deleted there too.
+runs = sa.Table(
+    "kstat_runs",
+    metadata,
+    _key("id"),
+    _owner("destination_id", "kstat_destinations"),
+    _required("key", sa.Text),
+    sa.Column("run_id", sa.Text),  # NULL while the run may or may not have been created
+    sa.Column("evaluation_id", Id),
+    sa.Column("fold_id", Id),  # NULL for an evaluation's own run
+    sa.Column("report_id", Id),
+    sa.Column("revision", sa.Integer),  # that the run shows (0 for a fold); NULL until whole
+    sa.UniqueConstraint("destination_id", "key"),
+    sa.Index(None, "evaluation_id", "fold_id"),
+    sa.Index(None, "fold_id", "destination_id"),
+)

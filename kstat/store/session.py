@@ -1,0 +1,96 @@
+"""Statements within one transaction, spelled once for both databases.
+
+They go straight to the driver's cursor: SQLAlchemy's own layer would double what logging a fold
+costs. Write parameters as `:name`, and a list as `IN :name`.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+_LIST = re.compile(r"\bIN :(\w+)")
+_PARAMETER = re.compile(r"(?<!:):(\w+)")
+# Long enough to hide the cost of a statement, and within SQLite's 32,766 variables.
+_ROWS_PER_STATEMENT = 100
+# Bounds the memory of the Python objects that a driver needs.
+_ROWS_PER_CHUNK = 100_000
+
+
+class Session:
+    def __init__(self, cursor: Any, postgres: bool) -> None:
+        self._cursor = cursor
+        self.postgres = postgres
+
+    def run(self, sql: str, /, **parameters: Any) -> None:
+        if not self.postgres:
+            for name, value in parameters.items():
+                if isinstance(value, list):
+                    parameters[name] = json.dumps(value)
+        self._cursor.execute(_translated(sql, self.postgres), parameters)
+
+    def rows(self, sql: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
+        self.run(sql, **parameters)
+        found: list[tuple[Any, ...]] = self._cursor.fetchall()
+        return found
+
+    def value(self, sql: str, /, **parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        found = self.rows(sql, **parameters)
+        return found[0][0] if found else None
+
+    def new_ids(self, count: int = 1) -> range:
+        self.run("UPDATE kstat_counter SET next_id = next_id + :count", count=count)
+        stop = self.value("SELECT next_id FROM kstat_counter")
+        return range(stop - count, stop)
+
+    def insert_one(self, table: str, /, **values: Any) -> None:
+        places = ", ".join(f":{name}" for name in values)
+        self.run(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({places})", **values)
+
+    def insert_rows(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            self.insert(table, **{name: [row[name] for row in rows] for name in rows[0]})
+
+    def insert(self, table: str, /, **columns: Any) -> None:
+        """Bulk-insert columns of equal length, each a sequence or an array."""
+        into = f"{table} ({', '.join(columns)})"
+        for start in range(0, len(next(iter(columns.values()))), _ROWS_PER_CHUNK):
+            parts = (column[start : start + _ROWS_PER_CHUNK] for column in columns.values())
+            chunk = [part.tolist() if isinstance(part, np.ndarray) else part for part in parts]
+            if self.postgres:
+                self._copy(into, zip(*chunk, strict=True))
+            else:
+                self._insert_values(into, chunk)
+
+    def _copy(self, into: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        with self._cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def _insert_values(self, into: str, columns: Sequence[Sequence[Any]]) -> None:
+        width = len(columns)
+        values = list(chain.from_iterable(zip(*columns, strict=True)))
+        row = f"({','.join('?' * width)})"
+        step = width * _ROWS_PER_STATEMENT
+        whole = len(values) - len(values) % step
+        if whole:
+            self._cursor.executemany(
+                f"INSERT INTO {into} VALUES {','.join([row] * _ROWS_PER_STATEMENT)}",
+                (values[start : start + step] for start in range(0, whole, step)),
+            )
+        self._cursor.executemany(
+            f"INSERT INTO {into} VALUES {row}",
+            (values[start : start + width] for start in range(whole, len(values), width)),
+        )
+
+
+@cache
+def _translated(sql: str, postgres: bool) -> str:
+    if postgres:
+        return _PARAMETER.sub(r"%(\1)s", _LIST.sub(r"= ANY(:\1)", sql))
+    return _LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql)

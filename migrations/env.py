@@ -1,0 +1,35 @@
+"""Runs migrations on kstat's connection, or from the `alembic` command on KSTAT_DB."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import context
+
+from kstat.api.workspace import Workspace
+from kstat.store.database import VERSION_TABLE
+from kstat.store.schema import metadata
+
+
+def _is_kstats(name: str | None, kind: str, _parents: Any) -> bool:
+    """MLflow may share the database, and autogenerate would drop its tables."""
+    return kind != "table" or str(name).startswith("kstat_")
+
+
+def _migrate(connection: sa.Connection) -> None:
+    connection.begin()  # or Alembic would commit the caller's transaction after each revision
+    context.configure(
+        connection=connection,
+        target_metadata=metadata,
+        version_table=VERSION_TABLE,
+        include_name=_is_kstats,
+        render_as_batch=True,
+    )
+    context.run_migrations()
+
+
+if given := context.config.attributes.get("connection"):
+    _migrate(given)
+else:
+    store = Workspace.resolve().store
+    with store.connection() as opened, store.transaction(opened):
+        _migrate(opened)

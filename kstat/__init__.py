@@ -1,1 +1,53 @@
-"""Is this classifier really better?"""
+"""Is this classifier really better?
+
+The names load on first use, so that `import kstat` costs nothing.
+"""
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kstat.api.delete import delete as delete
+    from kstat.api.evaluation import evaluation as evaluation
+    from kstat.api.importing import import_scores as import_scores
+    from kstat.api.listing import list as list
+    from kstat.api.log import log as log
+    from kstat.api.sql import sql as sql
+    from kstat.api.upgrades import db_status as db_status
+    from kstat.api.upgrades import db_upgrade as db_upgrade
+    from kstat.core.errors import InputError as InputError
+    from kstat.core.errors import KstatError as KstatError
+    from kstat.core.errors import NothingToCompareError as NothingToCompareError
+    from kstat.core.errors import StoreError as StoreError
+    from kstat.core.errors import TrackingError as TrackingError
+    from kstat.report.result import Result as Result
+    from kstat.training.svm import KernelSVC as KernelSVC
+
+_HOMES = {
+    "db_status": "api.upgrades",
+    "db_upgrade": "api.upgrades",
+    "delete": "api.delete",
+    "list": "api.listing",
+    "sql": "api.sql",
+    "evaluation": "api.evaluation",
+    "log": "api.log",
+    "import_scores": "api.importing",
+    "InputError": "core.errors",
+    "KstatError": "core.errors",
+    "NothingToCompareError": "core.errors",
+    "StoreError": "core.errors",
+    "TrackingError": "core.errors",
+    "Result": "report.result",
+    "KernelSVC": "training.svm",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kstat' has no attribute {name!r}")
+    return getattr(import_module(f"kstat.{_HOMES[name]}"), name)
+
+
+def __dir__() -> Iterable[str]:
+    return sorted(_HOMES)

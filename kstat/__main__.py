@@ -1,0 +1,3 @@
+from kstat.cli.main import main
+
+main()

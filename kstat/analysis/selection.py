@@ -1,0 +1,63 @@
+"""Which stored evaluations a question is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kstat.core.errors import NothingToCompareError, listed, unknown
+from kstat.core.evaluations import Dataset, Evaluation
+from kstat.core.names import Reference, parse_reference
+from kstat.store.datasets import experiment_names, read_datasets
+from kstat.store.evaluations import read_evaluations
+from kstat.store.session import Session
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The evaluation that each name means on one dataset; None where it has no results."""
+
+    dataset: Dataset
+    entries: dict[str, Evaluation | None]
+
+
+def stored_evaluations(db: Session, experiment: str, datasets: Sequence[str]) -> list[Evaluation]:
+    """All versions on the named datasets, or on all; oldest first."""
+    stored = {dataset.name: dataset for dataset in read_datasets(db, experiment)}
+    if not stored:
+        others = experiment_names(db)
+        advice = (
+            f"Name another with --experiment: {listed(others)}" if others else "Use `kstat log`"
+        )
+        raise NothingToCompareError(f"The experiment {experiment} holds no results. {advice}.")
+    for name in datasets:
+        if name not in stored:
+            raise unknown("dataset", name, stored)
+    return read_evaluations(db, [stored[name] for name in datasets or stored])
+
+
+def lineups(
+    evaluations: Sequence[Evaluation], models: Sequence[str], baseline: str | None = None
+) -> list[Lineup]:
+    """For each dataset that has any of them: the named models, or all, and the baseline.
+
+    A bare name means the newest version, whatever its state.
+    """
+    named = [parse_reference(text, evaluations) for text in models]
+    base = [] if baseline is None else [parse_reference(baseline, evaluations, "baseline")]
+    by_dataset: dict[int, list[Evaluation]] = {}
+    for evaluation in evaluations:
+        by_dataset.setdefault(evaluation.dataset.id, []).append(evaluation)
+    found = []
+    for _, versions in sorted(by_dataset.items()):
+        everyone = [Reference(model, None) for model in dict.fromkeys(v.model for v in versions)]
+        entries = {str(ref): _newest(ref, versions) for ref in (*base, *(named or everyone))}
+        if not named and base and base[0].version is not None:
+            # The pinned baseline may be the newest version, which would then stand twice.
+            pinned = entries[str(base[0])]
+            entries = {n: e for n, e in entries.items() if e is not pinned or n == str(base[0])}
+        if any(entries.values()):
+            found.append(Lineup(versions[0].dataset, entries))
+    return found
+
+
+def _newest(reference: Reference, versions: Sequence[Evaluation]) -> Evaluation | None:
+    return next((version for version in reversed(versions) if reference.matches(version)), None)

@@ -1,0 +1,185 @@
+"""Logging folds one by one from a training loop."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from kstat.api.classes import folds_of
+from kstat.api.mirror import BackgroundMirror
+from kstat.api.recording import apply, checked, open_version, plan_for, recording, save
+from kstat.api.workspace import Where, Workspace
+from kstat.core.errors import InputError, StoreError
+from kstat.core.evaluations import Evaluation, State
+from kstat.core.folds import Batch, FoldKey
+from kstat.core.rows import PredictionRows
+from kstat.core.text import as_text
+from kstat.core.versions import candidate
+from kstat.store.datasets import ensure_dataset
+from kstat.store.evaluations import read_evaluations_by_id, read_versions
+from kstat.store.fold_reads import read_folds
+from kstat.store.session import Session
+
+
+class OpenEvaluation:
+    """A version that is taking folds. It is unfinished until `finish` is called.
+
+    `header` names it and holds no folds. With a `recipe`, the model's newest version is resumed if
+    it has the same one.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        header: Batch,
+        mirror: BackgroundMirror | None = None,
+        recipe: str | None = None,
+    ) -> None:
+        self._workspace, self._mirror, self._closed = workspace, mirror, False
+        header = checked(header)
+        with workspace.store.writing() as db:
+            dataset = ensure_dataset(db, workspace.experiment, header.dataset)
+            versions = read_versions(db, dataset, header.model)
+            found = None
+            if header.version is not None:
+                found = candidate(versions, header)
+            elif recipe is not None and versions and versions[-1].recipe == recipe:
+                found = versions[-1]
+            if found is None:
+                found = open_version(db, dataset, header, recipe)
+            elif found.state is not State.CONFLICTED or header.replace:
+                found = save(db, replace(found, state=State.UNFINISHED))
+        self.stored = found
+        self._header = replace(header, version=found.version)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker process only stores; the block's own process mirrors what it stored.
+        return {**vars(self), "_mirror": None}
+
+    @property
+    def version(self) -> str:
+        """Pass it as `version=` to resume this evaluation."""
+        return self.stored.version
+
+    def held(self) -> set[FoldKey]:
+        """The (repeat, fold) pairs that are stored, which a resumed loop can skip."""
+        with self._workspace.store.reading() as db:
+            return {fold.key for fold in read_folds(db, [self.stored.id])[self.stored.id]}
+
+    def log_fold(
+        self,
+        fold: int | None = None,
+        y_true: ArrayLike | None = None,
+        y_pred: ArrayLike | None = None,
+        *,
+        ids: ArrayLike | None = None,
+        n_train: int | None = None,
+        repeat: int | None = None,
+        y_score: ArrayLike | None = None,
+        classes: Sequence[Any] | None = None,
+        threshold: float | None = None,
+        groups: ArrayLike | None = None,
+        segments: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        """Store one fold. When this returns, it survives a crash."""
+        if y_true is None:
+            raise InputError("log_fold needs y_true.")
+        self.log_rows(
+            PredictionRows(
+                y_true,
+                y_pred,
+                y_score=y_score,
+                classes=classes,
+                threshold=threshold,
+                ids=ids,
+                fold=fold,
+                repeat=repeat,
+                n_train=n_train,
+                groups=groups,
+                segments={} if segments is None else dict(segments.items()),
+            )
+        )
+
+    def log_rows(self, rows: PredictionRows) -> None:
+        """Store any number of folds in one transaction."""
+        if self._closed:
+            raise InputError(
+                f"The block of {self.stored.name} has ended. To add folds, open it again with "
+                f"version={self.version!r}."
+            )
+        folds = folds_of(rows, self.stored.dataset, self._header.positive)
+        batch = replace(self._header, folds=folds)
+        with recording(self._workspace) as db:
+            current = self._current(db)
+            todo = plan_for(db, batch, current)
+            updated = apply(db, current, batch, todo)
+            if todo.to_store:
+                # Another worker's block may have ended, but this one is still adding folds.
+                state = State.UNFINISHED if updated.state is State.FINISHED else updated.state
+                updated = save(db, replace(updated, state=state))
+        self._note(updated)
+
+    def finish(self) -> None:
+        """Mark it finished, unless it has no folds or is conflicted."""
+        self._end(State.FINISHED)
+
+    def abandon(self) -> None:
+        """Leave it unfinished, whatever other workers have marked it."""
+        with suppress(InputError, StoreError):  # the error that ended the block matters more
+            self._end(State.UNFINISHED)
+
+    def _end(self, state: State) -> None:
+        self._closed = True
+        with self._workspace.store.writing() as db:
+            current = self._current(db)
+            if current.n_folds and current.state not in (state, State.CONFLICTED):
+                current = save(db, replace(current, state=state))
+        self._note(current)
+
+    def _current(self, db: Session) -> Evaluation:
+        found = read_evaluations_by_id(db, [self.stored.id])
+        if not found or found[0].uid != self.stored.uid:
+            raise InputError(f"{self.stored.name} was deleted while it was being logged.")
+        return found[0]
+
+    def _note(self, evaluation: Evaluation) -> None:
+        self.stored = evaluation
+        if self._mirror is not None:
+            self._mirror.notify(evaluation.id)
+
+
+@contextmanager
+def evaluation(
+    model: str,
+    dataset: str = "default",
+    *,
+    params: Mapping[str, Any] | None = None,
+    positive: object = None,
+    version: str | int | None = None,
+    replace: bool = False,
+    **where: Unpack[Where],
+) -> Iterator[OpenEvaluation]:
+    """Open the model's next version, or join `version`, for a `with` block that logs folds.
+
+    It is compared only once the block has ended normally; an exception or a kill keeps its folds.
+    """
+    workspace = Workspace.resolve(**where)
+    header = Batch(
+        dataset,
+        model,
+        (),
+        params=params or {},
+        version=None if version is None else str(version),
+        positive=None if positive is None else as_text(positive),
+        replace=replace,
+    )
+    with BackgroundMirror(workspace) as mirror:
+        opened = OpenEvaluation(workspace, header, mirror)
+        try:
+            yield opened
+        except BaseException:
+            opened.abandon()
+            raise
+        opened.finish()

@@ -1,0 +1,81 @@
+"""What the store holds."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from kstat.api.mirror import unpublished
+from kstat.api.workspace import Where, Workspace
+from kstat.core.design import identity_of, read_design
+from kstat.core.errors import unknown
+from kstat.core.evaluations import Evaluation
+from kstat.core.names import Names, parse_reference, several
+from kstat.report.result import Result
+from kstat.store.datasets import experiment_names, read_datasets
+from kstat.store.evaluations import read_evaluations
+from kstat.store.fold_reads import read_folds
+from kstat.store.session import Session
+from kstat.store.test_sets import read_test_sets
+
+_FIELDS = (
+    *("experiment", "dataset", "model", "version", "is_latest", "n_folds", "design", "state"),
+    *("unpublished", "created_at"),
+)
+
+
+def list(models: Names = (), *, dataset: Names = (), **where: Unpack[Where]) -> Result:
+    """Evaluations of the named experiment, or of all, with the runs that MLflow lacks."""
+    workspace = Workspace.resolve(**where)
+    with workspace.store.reading() as db:
+        experiments = experiment_names(db)
+        if workspace.experiment_named:
+            if workspace.experiment not in experiments:
+                raise unknown("experiment", workspace.experiment, experiments)
+            experiments = [workspace.experiment]
+        datasets = [found for name in experiments for found in read_datasets(db, name)]
+        everything = read_evaluations(db, datasets)
+        stored = _chosen(everything, several(models), several(dataset))
+        designs = _designs(db, stored)
+    newest = {(e.dataset.id, e.model): e.id for e in everything}
+    lacking = unpublished(workspace)
+    rows = [
+        (
+            *(e.dataset.experiment, e.dataset.name, e.model, e.version),
+            *(newest[e.dataset.id, e.model] == e.id, e.n_folds, designs.get(e.id), e.state.value),
+            *(lacking.get(e.id, 0), f"{e.created_at:%Y-%m-%d %H:%M:%S}Z"),
+        )
+        for e in stored
+    ]
+    notes = [f"On {e.dataset.name}, {e.why_unusable}" for e in stored if e.why_unusable]
+    if any(lacking.get(e.id) for e in stored):
+        notes.append("MLflow lacks some runs; `kstat sync` adds them.")
+    return Result.of(_FIELDS, [dict(zip(_FIELDS, row, strict=True)) for row in rows], notes=notes)
+
+
+def _chosen(
+    stored: Sequence[Evaluation], models: Sequence[str], datasets: Sequence[str]
+) -> Sequence[Evaluation]:
+    known = {evaluation.dataset.name for evaluation in stored}
+    for name in datasets:
+        if name not in known:
+            raise unknown("dataset", name, known)
+    references = [parse_reference(text, stored) for text in models]
+    return sorted(
+        (
+            evaluation
+            for evaluation in stored
+            if (not datasets or evaluation.dataset.name in datasets)
+            and (not models or any(reference.matches(evaluation) for reference in references))
+        ),
+        key=lambda e: (e.dataset.experiment_id, e.dataset.id, e.model, e.id),
+    )
+
+
+def _designs(db: Session, evaluations: Sequence[Evaluation]) -> dict[int, str]:
+    folds_of = read_folds(db, [evaluation.id for evaluation in evaluations])
+    used = {fold.test_set_id for folds in folds_of.values() for fold in folds if fold.test_set_id}
+    test_sets = read_test_sets(db, used)
+    return {
+        evaluation_id: str(read_design(folds, test_sets, identity_of(folds, test_sets)))
+        for evaluation_id, folds in folds_of.items()
+        if folds
+    }

@@ -1,0 +1,85 @@
+"""Logging predictions from files and frames."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace as with_changes
+from typing import Any, Unpack
+
+from kstat.api.classes import folds_of, known_datasets
+from kstat.api.receipts import acknowledge
+from kstat.api.recording import record
+from kstat.api.workspace import Where, Workspace
+from kstat.core.errors import InputError
+from kstat.core.folds import Batch, Fold, FoldKey, describe_fold
+from kstat.core.names import several
+from kstat.core.text import as_text
+from kstat.readers.predictions import Reading, read_predictions
+from kstat.report.result import Result
+
+
+def log(
+    source: Any,
+    model: str | None = None,
+    dataset: str | None = None,
+    *,
+    repeat: int | None = None,
+    fold: int | None = None,
+    train_size: int | None = None,
+    positive: object = None,
+    params: Mapping[str, Any] | None = None,
+    version: str | int | None = None,
+    replace: bool = False,
+    columns: Mapping[str, str] | None = None,
+    segments: str | Sequence[str] = (),
+    threshold: float | None = None,
+    encoding: str | None = None,
+    percent: bool = False,
+    case_sensitive: bool = False,
+    **where: Unpack[Where],
+) -> Result:
+    """Store the predictions in a file, a frame, a mapping of columns, or a list of those.
+
+    All of them are stored, or none.
+    """
+    workspace = Workspace.resolve(**where)
+    reading = Reading(
+        model,
+        dataset,
+        repeat,
+        fold,
+        train_size,
+        columns or {},
+        several(segments),
+        threshold,
+        encoding,
+        percent,
+        case_sensitive,
+    )
+    known = known_datasets(workspace)
+    found: dict[tuple[str, str], dict[FoldKey, Fold]] = {}
+    for part in source if isinstance(source, list | tuple) else [source]:
+        for submission in read_predictions(part, reading):
+            names = submission.dataset, submission.model
+            held = found.setdefault(names, {})
+            for new in folds_of(submission.rows, known.get(submission.dataset), positive):
+                if new.key in held and held[new.key].digest != new.digest:
+                    raise InputError(
+                        f"Two files hold {describe_fold(new.key)} of {submission.model} on "
+                        f"{submission.dataset}. Give them a fold column, or log each with --fold."
+                    )
+                held[new.key] = new
+    if not found:
+        raise InputError("There is nothing to log.")
+    shared = Batch(
+        "",
+        "",
+        (),
+        params=params or {},
+        version=None if version is None else str(version),
+        positive=None if positive is None else as_text(positive),
+        replace=replace,
+    )
+    batches = [
+        with_changes(shared, dataset=names[0], model=names[1], folds=tuple(folds.values()))
+        for names, folds in found.items()
+    ]
+    return acknowledge(workspace, record(workspace, batches))

@@ -1,0 +1,28 @@
+"""Publishing what a call has logged, and telling the user what became of it."""
+
+from collections.abc import Sequence
+
+from kstat.api.mirror import publish
+from kstat.api.recording import Receipt
+from kstat.api.workspace import Workspace
+from kstat.report.result import Result
+
+_FIELDS = ("dataset", "model", "version", "state", "n_folds", "added", "replaced", "already_held")
+
+
+def acknowledge(workspace: Workspace, receipts: Sequence[Receipt]) -> Result:
+    publish(workspace, [receipt.evaluation.id for receipt in receipts])
+    rows, notes = [], []
+    for receipt in receipts:
+        stored = receipt.evaluation
+        names = stored.dataset.name, stored.model, stored.version, stored.state.value
+        counts = stored.n_folds, receipt.added, receipt.replaced, receipt.already_held
+        rows.append(dict(zip(_FIELDS, (*names, *counts), strict=True)))
+        if stored.why_unusable:
+            notes.append(f"On {stored.dataset.name}, {stored.why_unusable}")
+        if receipt.newest != stored.version:
+            notes.append(
+                f"On {stored.dataset.name}, {stored.model} alone still means "
+                f"{stored.model}@{receipt.newest}; these folds are {stored.name}."
+            )
+    return Result.of(_FIELDS, rows, notes=notes)

@@ -1,0 +1,51 @@
+"""The options that every verb takes: which store, experiment and MLflow."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypedDict
+
+from kstat.core.limits import checked_name
+from kstat.store.database import Store
+from kstat.store.location import Location
+
+DEFAULT_EXPERIMENT = "kstat"
+
+
+class Where(TypedDict, total=False):
+    db: str | os.PathLike[str] | None
+    experiment: str | None
+    tracking_uri: str | None
+    publish: bool
+
+
+@dataclass(frozen=True)
+class Workspace:
+    store: Store
+    experiment: str
+    experiment_named: bool  # by the user; if not, housekeeping covers the whole store
+    tracking_uri: str = field(repr=False)  # may hold a password
+    publish: bool
+    folder: Path  # where mlflow.db and its artifacts go by default
+
+    @classmethod
+    def resolve(
+        cls,
+        db: str | os.PathLike[str] | None = None,
+        experiment: str | None = None,
+        tracking_uri: str | None = None,
+        publish: bool = True,
+    ) -> "Workspace":
+        """Fill in what is not given from the environment, then from the defaults."""
+        location = Location.parse(db or os.environ.get("KSTAT_DB") or "kstat.db")
+        named = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
+        folder = location.file.parent if location.file else Path.cwd()
+        uri = tracking_uri or os.environ.get("MLFLOW_TRACKING_URI")
+        return cls(
+            Store(location),
+            checked_name("experiment", named or DEFAULT_EXPERIMENT),
+            bool(named),
+            uri or f"sqlite:///{folder / 'mlflow.db'}",
+            publish,
+            folder,
+        )

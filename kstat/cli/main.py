@@ -1,0 +1,38 @@
+"""The `kstat` command. Commands reach the API through `kstat.<verb>`, which loads it on use."""
+
+import io
+import os
+import sys
+
+import typer
+
+from kstat.cli import housekeeping, importing, recording
+from kstat.cli.options import command
+
+# Plain help starts faster than Rich's, and reads no markup into names.
+app = typer.Typer(
+    help="Is this classifier really better? Start with `kstat demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+database = typer.Typer(help="Check or migrate the store's schema.", no_args_is_help=True)
+
+app.command("log")(command(recording.log))
+app.command("import")(command(importing.import_scores))
+app.command("list")(command(housekeeping.list_evaluations))
+app.command("sql")(command(housekeeping.sql))
+app.command("delete")(command(housekeeping.delete))
+database.command("status")(command(housekeeping.db_status))
+database.command("upgrade")(command(housekeeping.db_upgrade))
+app.add_typer(database, name="db")
+
+
+def main() -> None:
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    app(prog_name="kstat")

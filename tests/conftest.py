@@ -1,0 +1,100 @@
+import json
+import os
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+SETTINGS = ("KSTAT_DB", "MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail any test that would skip")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped under --no-skips: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in SETTINGS:
+        monkeypatch.setenv(name, "")  # so that whatever a test sets is undone as well
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data is not beside the checkout")
+    return folder
+
+
+@dataclass
+class Ran:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def rows(self):
+        return self.json["rows"]
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run a command in this process, and check its exit status unless `status` is None."""
+    from kstat.cli.main import app
+
+    def run(*arguments, status=0, input=None):
+        done = CliRunner().invoke(app, [str(a) for a in arguments], input, catch_exceptions=False)
+        assert status in (None, done.exit_code), done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return Ran(done.exit_code, done.stdout, done.stderr)
+
+    return run
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty database on the server that KSTAT_TEST_POSTGRES names."""
+    server = os.environ.get("KSTAT_TEST_POSTGRES")
+    if not server:
+        pytest.skip("KSTAT_TEST_POSTGRES does not name a PostgreSQL server")
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield f"{server.rpartition('/')[0]}/{name}"
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, tmp_path, monkeypatch):
+    """The store of this test, on each database in turn. KSTAT_DB names it too."""
+    on_file = request.param == "sqlite"
+    location = str(tmp_path / "kstat.db") if on_file else request.getfixturevalue("postgres_url")
+    monkeypatch.setenv("KSTAT_DB", location)
+    return location

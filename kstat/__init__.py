@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from kstat.api.listing import list as list
     from kstat.api.log import log as log
     from kstat.api.sql import sql as sql
+    from kstat.api.sync import sync as sync
+    from kstat.api.ui import ui as ui
     from kstat.api.upgrades import db_status as db_status
     from kstat.api.upgrades import db_upgrade as db_upgrade
     from kstat.core.errors import InputError as InputError
@@ -30,6 +32,8 @@ _HOMES = {
     "delete": "api.delete",
     "list": "api.listing",
     "sql": "api.sql",
+    "sync": "api.sync",
+    "ui": "api.ui",
     "evaluation": "api.evaluation",
     "log": "api.log",
     "import_scores": "api.importing",

@@ -8,6 +8,7 @@ from typing import TypedDict
 from kstat.core.limits import checked_name
 from kstat.store.database import Store
 from kstat.store.location import Location
+from kstat.tracking.address import file_uri
 
 DEFAULT_EXPERIMENT = "kstat"
 
@@ -45,7 +46,7 @@ class Workspace:
             Store(location),
             checked_name("experiment", named or DEFAULT_EXPERIMENT),
             bool(named),
-            uri or f"sqlite:///{folder / 'mlflow.db'}",
+            uri or file_uri(folder / "mlflow.db"),
             publish,
             folder,
         )

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from kstat.cli import housekeeping, importing, recording
+from kstat.cli import housekeeping, mirror, importing, recording
 from kstat.cli.options import command
 
 # Plain help starts faster than Rich's, and reads no markup into names.
@@ -24,6 +24,8 @@ app.command("log")(command(recording.log))
 app.command("import")(command(importing.import_scores))
 app.command("list")(command(housekeeping.list_evaluations))
 app.command("sql")(command(housekeeping.sql))
+app.command("sync")(command(mirror.sync))
+app.command("ui")(command(mirror.ui))
 app.command("delete")(command(housekeeping.delete))
 database.command("status")(command(housekeeping.db_status))
 database.command("upgrade")(command(housekeeping.db_upgrade))

@@ -89,9 +89,11 @@ def check_output(output: Path) -> None:
 def command(function: Callable[..., Result | None]) -> Callable[..., None]:
     """Make a Typer command of a function that takes `where` and returns a result to show.
 
-    A function with an `output` parameter of its own writes its own file and returns None.
+    A function with an `output` parameter of its own writes its own file and returns None. One
+    with a `show` parameter is given the function that shows a result, to call before it ends.
     """
-    own = [p for p in inspect.signature(function).parameters.values() if p.name != "where"]
+    declared = inspect.signature(function).parameters
+    own = [p for p in declared.values() if p.name not in ("where", "show")]
     placing = inspect.signature(_where_options).parameters
     writes_itself = any(parameter.name == "output" for parameter in own)
     showing = {} if writes_itself else inspect.signature(_output_options).parameters
@@ -102,6 +104,8 @@ def command(function: Callable[..., Result | None]) -> Callable[..., None]:
             try:
                 where = _where_options(**{name: values.pop(name) for name in placing})
                 show = _output_options(**{name: values.pop(name) for name in showing})
+                if "show" in declared:
+                    values["show"] = show
                 if (result := function(**values, where=where)) is not None:
                     status = result.exit_status
                     show(result)

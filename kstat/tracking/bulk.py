@@ -1,0 +1,154 @@
+"""Writing runs straight into MLflow's tables: some fifty times faster than through its client.
+
+The tables are private to MLflow, so this is used only while they have the columns named here, and
+a contract test holds its runs to the client's.
+"""
+
+import os
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
+from typing import Any
+
+import sqlalchemy as sa
+from mlflow import MlflowClient
+from mlflow.entities import Experiment
+from mlflow.store.tracking.dbmodels import models
+from mlflow.utils.file_utils import local_file_uri_to_path
+from mlflow.utils.uri import append_to_uri_path
+
+from kstat.core.errors import TrackingError
+from kstat.store.session import Session
+from kstat.tracking.runs import KEY, PARENT, REMOVED, FoundRun, Run
+from kstat.tracking.watchdog import awaiting
+from kstat.tracking.writer import ClientWriter
+
+COLUMNS = {
+    "runs": "run_uuid name status start_time end_time artifact_uri experiment_id lifecycle_stage "
+    "user_id source_type source_name source_version entry_point_name deleted_time",
+    "tags": "run_uuid key value",
+    "params": "run_uuid key value",
+    "metrics": "run_uuid key value timestamp step is_nan",
+    "latest_metrics": "run_uuid key value timestamp step is_nan",
+    "datasets": "dataset_uuid experiment_id name digest dataset_source_type dataset_source "
+    "dataset_schema dataset_profile",
+    "inputs": "input_uuid source_type source_id destination_type destination_id step",
+}
+_AS_THE_CLIENT_LEAVES_THEM = "active", "unknown", "UNKNOWN", "", "", "", None
+
+
+def can_write_in_bulk(engine: sa.Engine, experiment: Experiment) -> bool:
+    tables = models.SqlRun.metadata.tables
+    return (
+        engine.driver in ("pysqlite", "psycopg")
+        and experiment.artifact_location.startswith(("file:", "/"))
+        and all(
+            name in tables and set(tables[name].columns.keys()) == set(columns.split())
+            for name, columns in COLUMNS.items()
+        )
+    )
+
+
+class BulkWriter(ClientWriter):
+    batch_size = 4000
+
+    def __init__(self, client: MlflowClient, experiment: Experiment, engine: sa.Engine) -> None:
+        super().__init__(client, experiment)
+        self._engine = engine
+        self._id = int(experiment.experiment_id)
+
+    def create(self, runs: Sequence[Run]) -> list[str]:
+        # Ids that sort together share the pages of every index: three times faster than random.
+        prefix = uuid.uuid4().hex[:26]
+        by_id = {f"{prefix}{number:06x}": run for number, run in enumerate(runs)}
+        root = append_to_uri_path(self.experiment.artifact_location, "")
+        self._write_files(local_file_uri_to_path(root), by_id)
+        heads: list[tuple[Any, ...]] = []
+        tags, params, metrics = [], [], []
+        for id_, run in by_id.items():
+            start, place = run.started, f"{root.rstrip('/')}/{id_}/artifacts"
+            head = id_, run.name, run.status, start, run.ended, place, self._id
+            heads.append(head + _AS_THE_CLIENT_LEAVES_THEM)
+            tags += [(id_, *tag) for tag in (*run.tags.items(), ("mlflow.runName", run.name))]
+            params += [(id_, *param) for param in run.params.items()]
+            metrics += [(id_, *metric, start, run.step, False) for metric in run.metrics.items()]
+        with self._transaction() as db:
+            query = "SELECT lifecycle_stage FROM experiments WHERE experiment_id = :id"
+            if db.value(query, id=self._id) != "active":
+                raise TrackingError(f"its experiment {self.experiment.name!r} was deleted")
+            _insert(db, runs=heads, tags=tags, params=params)
+            _insert(db, metrics=metrics, latest_metrics=metrics)
+            self._link_datasets(db, by_id)
+        return list(by_id)
+
+    def remove(self, run_ids: Sequence[str]) -> None:
+        with self._transaction() as db:
+            query = (
+                "SELECT run_uuid FROM runs WHERE run_uuid IN :ids AND lifecycle_stage = 'active'"
+            )
+            ids = [id_ for (id_,) in db.rows(query, ids=list(run_ids))]
+            db.run("DELETE FROM tags WHERE key = :key AND run_uuid IN :ids", key=REMOVED, ids=ids)
+            _insert(db, tags=[(id_, REMOVED, "true") for id_ in ids])
+            db.run(
+                "UPDATE runs SET lifecycle_stage = 'deleted', deleted_time = :now "
+                "WHERE run_uuid IN :ids",
+                ids=ids,
+                now=time.time_ns() // 1_000_000,
+            )
+
+    def find(self, family: str = "") -> Iterator[FoundRun]:
+        with self._transaction() as db:
+            rows = db.rows(
+                """SELECT r.run_uuid, r.status, r.lifecycle_stage, t.key, t.value
+                   FROM tags k JOIN runs r ON r.run_uuid = k.run_uuid
+                   JOIN tags t ON t.run_uuid = k.run_uuid AND t.key IN :keys
+                   WHERE k.key = :key AND k.value LIKE :family AND r.experiment_id = :id
+                   ORDER BY 1""",
+                key=KEY,
+                keys=[KEY, PARENT, REMOVED],
+                family=f"{family}%",
+                id=self._id,
+            )
+        for (run_id, status, stage), tags in groupby(rows, key=lambda row: row[:3]):
+            yield FoundRun.of(run_id, status, stage, dict(tag[3:] for tag in tags))
+
+    def _link_datasets(self, db: Session, runs: dict[str, Run]) -> None:
+        for run_id, run in runs.items():
+            if run.dataset is None:
+                continue
+            dataset_id = db.value(
+                "SELECT dataset_uuid FROM datasets "
+                "WHERE experiment_id = :id AND name = :name AND digest = :digest",
+                id=self._id,
+                name=run.dataset.name,
+                digest=run.dataset.digest,
+            )
+            if dataset_id is None:
+                dataset_id = uuid.uuid4().hex
+                _insert(db, datasets=[(dataset_id, self._id, *run.dataset, None, None)])
+            _insert(db, inputs=[(uuid.uuid4().hex, "DATASET", dataset_id, "RUN", run_id, 0)])
+
+    @staticmethod
+    def _write_files(root: str, runs: dict[str, Run]) -> None:
+        """Before the rows, so that no run ever lacks its files. pathlib would double the time."""
+        os.makedirs(root, exist_ok=True)  # noqa: PTH103
+        for run_id, run in runs.items():
+            os.mkdir(f"{root}/{run_id}")  # noqa: PTH102
+            os.mkdir(f"{root}/{run_id}/artifacts")  # noqa: PTH102
+            for name, content in run.files.items():
+                with open(f"{root}/{run_id}/artifacts/{name}", "wb") as file:  # noqa: PTH123
+                    file.write(content)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Session]:
+        with awaiting(), closing(self._engine.raw_connection()) as connection:
+            yield Session(connection.cursor(), postgres=self._engine.driver == "psycopg")
+            connection.commit()
+
+
+def _insert(db: Session, **tables: Sequence[tuple[Any, ...]]) -> None:
+    for table, rows in tables.items():
+        if rows:
+            db.insert(table, **dict(zip(COLUMNS[table].split(), zip(*rows), strict=True)))  # noqa: B905

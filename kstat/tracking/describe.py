@@ -1,0 +1,117 @@
+"""What the run of an evaluation, a fold or a report holds."""
+
+from collections.abc import Collection, Mapping
+from hashlib import sha256
+
+from kstat.core.evaluations import Evaluation, State
+from kstat.core.folds import describe_fold
+from kstat.metrics.catalog import MAIN, METRICS
+from kstat.store import publications
+from kstat.store.database import Store
+from kstat.store.evaluations import read_evaluations_by_id
+from kstat.store.fold_reads import read_folds, read_predictions
+from kstat.store.metrics import read_directions, read_summaries
+from kstat.store.session import Session
+from kstat.tracking import runs
+from kstat.tracking.artifacts import confusion_file, fold_files
+from kstat.tracking.runs import Run, RunDataset, legal_metrics, legal_params, shortened
+
+SUMMARY_SUFFIXES = ("_mean", "_sd", "_n_folds")
+
+_STATUS = {State.FINISHED: "FINISHED", State.UNFINISHED: "RUNNING"}
+# Bounds the memory of one turn, and the time for which the store is being read.
+_MAX_PREDICTIONS = 250_000
+
+
+def evaluation_runs(store: Store, ids: Collection[int]) -> dict[int, Run]:
+    """The run of each evaluation that still exists; its `step` is the revision that it shows."""
+    found = {}
+    for id_ in ids:
+        with store.reading() as db:  # one by one, since writers wait for a reader
+            for evaluation in read_evaluations_by_id(db, [id_]):
+                found[id_] = _evaluation_run(db, evaluation)
+    return found
+
+
+def fold_runs(
+    store: Store, evaluation_id: int, keys: Mapping[int, str], parent_id: str
+) -> dict[int, Run]:
+    """The runs of those of the folds that still exist, or of the first few if they are large."""
+    with store.reading() as db:
+        if not (found := read_evaluations_by_id(db, [evaluation_id])):
+            return {}
+        evaluation, folds, size = found[0], [], 0
+        for fold in read_folds(db, [evaluation_id])[evaluation_id]:
+            if fold.id in keys and size < _MAX_PREDICTIONS:
+                folds.append(fold)
+                size += 0 if fold.test_set_id is None else fold.n_test or 0
+        if not folds:
+            return {}
+        predicted = [fold for fold in folds if fold.test_set_id is not None]
+        rows = read_predictions(db, evaluation.dataset, predicted, ids=True, attributes=True)
+        names = set(read_directions(db, evaluation.dataset.experiment_id))
+        if predicted:  # of the metrics that kstat computed, only the main ones
+            names = names.difference(METRICS).union(MAIN)
+        values = publications.read_fold_values(db, evaluation, [f.id for f in folds], names)
+    files = {fold.id: fold_files(part) for fold, part in zip(predicted, rows, strict=True)}
+    tags = {runs.KIND: "fold", runs.PARENT: parent_id, **_names(evaluation)}
+    title, started = _title(evaluation), _started(evaluation)
+    return {
+        fold.id: Run(
+            f"{describe_fold(fold.key)} · {title}",
+            started + fold.id - evaluation_id,  # so that MLflow lists them in order
+            {runs.KEY: f"{evaluation.uid}/{keys[fold.id]}", **tags},
+            params={"repeat": str(fold.repeat), "fold": str(fold.number)},
+            metrics=legal_metrics(values[fold.id]),
+            files=files.get(fold.id, {}),
+        )
+        for fold in folds
+    }
+
+
+def report_runs(store: Store, ids: Collection[int]) -> dict[int, Run]:
+    return {}
+
+
+def _evaluation_run(db: Session, evaluation: Evaluation) -> Run:
+    metrics: dict[str, float | None] = {}
+    for name, summary in read_summaries(db, evaluation.id).items():
+        metrics |= {f"{name}_mean": summary.mean, f"{name}_sd": summary.sd}
+        if summary.n_folds < evaluation.n_folds:  # it is undefined on the others
+            metrics[f"{name}_n_folds"] = summary.n_folds
+    dataset, finished = evaluation.dataset, evaluation.state is State.FINISHED
+    cells = publications.read_pooled_cells(db, evaluation.id) if finished else {}
+    tags = {
+        runs.KEY: evaluation.uid,
+        runs.KIND: "evaluation",
+        **_names(evaluation),
+        "kstat.version": evaluation.version,
+        "kstat.state": evaluation.state.value,
+        "kstat.n_folds": str(evaluation.n_folds),
+        "kstat.positive": dataset.positive,
+        "mlflow.source.git.commit": evaluation.git_commit,
+    }
+    return Run(
+        _title(evaluation),
+        _started(evaluation),
+        {key: value for key, value in tags.items() if value is not None},
+        status=_STATUS.get(evaluation.state, "FAILED"),
+        params=legal_params(evaluation.params),
+        metrics=legal_metrics(metrics),
+        step=evaluation.revision,
+        files=confusion_file(dataset.classes, cells) if cells else {},
+        dataset=RunDataset(dataset.name, sha256(dataset.name.encode()).hexdigest()[:8]),
+    )
+
+
+def _names(evaluation: Evaluation) -> dict[str, str]:
+    return {"kstat.model": evaluation.model, "kstat.dataset": evaluation.dataset.name}
+
+
+def _title(evaluation: Evaluation) -> str:
+    """Short enough for a fold's name to start with its number and stay within MLflow's limit."""
+    return f"{shortened(evaluation.name, 120)} · {shortened(evaluation.dataset.name, 80)}"
+
+
+def _started(evaluation: Evaluation) -> int:
+    return round(evaluation.created_at.timestamp() * 1000)

@@ -1,0 +1,135 @@
+"""Calls a function in the helper process, which does the talking to MLflow.
+
+MLflow takes its timeouts from the environment and its active model from global state. In a process
+of its own it can be given both without touching the user's, it cannot hold the GIL of a training
+loop or the locks of a fork, and it can be stopped. The helper starts on first use, serves one call
+at a time, and ends with this process.
+"""
+
+import atexit
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from kstat.core.errors import TrackingError
+from kstat.tracking import pipes
+
+T = TypeVar("T")
+Listener = Callable[[Any], None]
+
+# Seconds of silence after which logging goes on without MLflow; with start-up, well under 15.
+PATIENCE = 7
+
+_QUIET = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+_USERS_STATE = ("MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID", "MLFLOW_RUN_ID")
+
+_turn = threading.RLock()
+_process: "subprocess.Popen[bytes] | None" = None
+
+
+class SilenceError(TrackingError):
+    """MLflow did not answer, so that asking again is likely to cost as long."""
+
+
+def call(
+    function: Callable[..., T],
+    *arguments: object,
+    patience: int = PATIENCE,
+    listener: Listener | None = None,
+) -> T:
+    """`function(*arguments)`, run in the helper; all three and the result must pickle.
+
+    Raises TrackingError, with the bare cause, if MLflow fails or is silent for `patience` seconds.
+    `listener` is given whatever the function passes to `helper_main.tell`.
+    """
+    settings = {
+        "MLFLOW_HTTP_REQUEST_TIMEOUT": str(patience + 2),  # the watchdog speaks first
+        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # a repeated create_run makes a second run
+        "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+        "MLFLOW_ENABLE_ASYNC_LOGGING": "false",
+        "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",  # an idle helper keeps no database open
+    }
+    request = function, arguments, patience, environment(settings), os.getcwd()  # noqa: PTH109
+    with _turn:
+        try:
+            kind, value = _exchange(request, listener)
+        except (EOFError, BrokenPipeError):
+            stop()
+            raise TrackingError("the process that talks to it was ended") from None
+        except BaseException:  # Ctrl-C: the answer would reach the next caller
+            stop()
+            raise
+        if kind == "silent":
+            stop()
+            raise SilenceError(f"no answer in {patience} seconds")
+    if kind == "raised":
+        raise value
+    result: T = value
+    return result
+
+
+def turn() -> "threading.RLock":
+    """Held during a call; other threads' calls wait for it."""
+    return _turn
+
+
+def stop() -> None:
+    """End the helper at once, and with it any call under way."""
+    if process := _process:
+        process.kill()
+        process.wait()
+
+
+def environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """The environment for a process that imports MLflow on kstat's behalf."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _USERS_STATE}
+    path = os.pathsep.join(map(str, sys.path))
+    return {**_QUIET, **inherited, "PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", **settings}
+
+
+def _exchange(request: object, listener: Listener | None) -> tuple[str, Any]:
+    global _process
+    if _process is None or _process.poll() is not None:
+        _close_pipes()
+        _process = subprocess.Popen(
+            [sys.executable, "-Pc", "from kstat.tracking.helper_main import main; main()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            env=environment({}),
+            start_new_session=True,  # Ctrl-C is for the user's process to handle
+        )
+    assert _process.stdin and _process.stdout
+    pipes.send(_process.stdin, request)
+    while True:
+        kind, value = pipes.receive(_process.stdout)
+        if kind != "told":
+            return kind, value
+        if listener:
+            listener(value)
+
+
+def _close_pipes() -> None:
+    for pipe in (_process.stdin, _process.stdout) if _process else ():
+        assert pipe
+        with suppress(OSError):
+            pipe.close()
+
+
+def _leave_to_parent() -> None:
+    """A forked child starts its own helper, and must not keep its parent's alive."""
+    global _process, _turn
+    _close_pipes()
+    if _process:
+        _process.poll()  # finds that it is not this process's child
+    _process, _turn = None, threading.RLock()
+
+
+atexit.register(stop)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_to_parent)

@@ -1,0 +1,101 @@
+"""An MLflow run as data, within MLflow's limits, so that any writer can take it as it is."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from hashlib import sha256
+from typing import NamedTuple
+
+# Makes a retry idempotent. A fold's starts with its evaluation's, so one search finds the family.
+KEY = "kstat.key"
+KIND = "kstat.kind"
+REMOVED = "kstat.removed"  # tells a run that kstat deleted from one that a person did
+PARENT = "mlflow.parentRunId"
+DESCRIPTION = "mlflow.note.content"
+
+MAX_NAME = 250  # of a run or a key
+MAX_PARAM = 6_000
+MAX_TAG = 8_000
+
+_REFUSED_IN_KEYS = re.compile(r"[^\w.\- /]")  # with the colon, which MLflow refuses on Windows
+
+
+class RunDataset(NamedTuple):
+    name: str
+    digest: str
+    source_type: str = "code"
+    source: str = '{"tags": {}}'
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    started: int  # milliseconds since 1970
+    tags: Mapping[str, str]
+    status: str = "FINISHED"
+    params: Mapping[str, str] = field(default_factory=dict)
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    step: int = 0  # MLflow shows the value of a metric's highest step
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    dataset: RunDataset | None = None
+
+    @property
+    def ended(self) -> int | None:
+        return None if self.status == "RUNNING" else self.started
+
+
+class FoundRun(NamedTuple):
+    """One of kstat's runs as MLflow holds it."""
+
+    run_id: str
+    family: str  # the key of its evaluation, or its own
+    key: str
+    parent: str | None
+    finished: bool
+    deleted: bool
+    removed: bool
+
+    @classmethod
+    def of(cls, run_id: str, status: str, stage: str, tags: Mapping[str, str]) -> "FoundRun":
+        return cls(
+            run_id,
+            tags[KEY].partition("/")[0],
+            tags[KEY].rpartition("/")[2],
+            tags.get(PARENT),
+            finished=status == "FINISHED",
+            deleted=stage == "deleted",
+            removed=REMOVED in tags,
+        )
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+@lru_cache(maxsize=4096)
+def legal_key(name: str) -> str:
+    """The name if MLflow takes it as a key; else a likeness, with a suffix that keeps it unique."""
+    key = _REFUSED_IN_KEYS.sub("_", name)
+    if key.startswith("..") or {"", ".", ".."} & set(key.split("/")):  # keys must be plain paths
+        key = re.sub(r"[./]", "_", key)
+    if key == name and len(key) <= MAX_NAME:
+        return key
+    return f"{key[: MAX_NAME - 7]}-{sha256(name.encode()).hexdigest()[:6]}"
+
+
+def legal_params(params: Mapping[str, object]) -> dict[str, str]:
+    return {
+        legal_key(name): shortened(str(value).replace("\0", "\\0"), MAX_PARAM)
+        for name, value in params.items()
+    }
+
+
+def legal_metrics(metrics: Mapping[str, float | None]) -> dict[str, float]:
+    """Without undefined values: MLflow stores NaN as 0 and infinity as 1.8e308."""
+    return {
+        legal_key(name): value
+        for name, value in metrics.items()
+        if value is not None and math.isfinite(value)
+    }

@@ -1,0 +1,51 @@
+"""The t-test on per-fold differences, with and without a correction for shared training data.
+
+Nadeau and Bengio (2003), Inference for the generalization error, Machine Learning 52.
+"""
+
+import math
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray
+from kstat.core.errors import InputError
+from kstat.stats.outcome import Hypothesis, Outcome, join_notes
+from kstat.stats.student import t_outcome
+
+
+def corrected_t(
+    differences: FloatArray, ratio: float, hypothesis: Hypothesis, scale: float = 1.0
+) -> Outcome:
+    """`ratio` is summed test sizes over summed training sizes; `scale` the size of the values.
+
+    Given one model's values in place of differences, the interval is that model's.
+    """
+    if not 0 <= ratio < math.inf:
+        raise InputError(f"--test-train-ratio must be a positive number such as 1/9; got {ratio}.")
+    return _t_test(differences, ratio, hypothesis, scale, None)
+
+
+def paired_t(differences: FloatArray, hypothesis: Hypothesis, scale: float = 1.0) -> Outcome:
+    note = "paired-t is over-confident on resampled data, whose folds share training samples."
+    return _t_test(differences, 0.0, hypothesis, scale, note)
+
+
+def corrected_error(sd: float, n_folds: float, ratio: float) -> float:
+    """The standard error of the mean of folds whose values have this sd."""
+    return sd * math.sqrt(1 / n_folds + ratio)
+
+
+def _t_test(
+    differences: FloatArray, ratio: float, hypothesis: Hypothesis, scale: float, note: str | None
+) -> Outcome:
+    values = np.asarray(differences, dtype=np.float64)
+    values = values[np.isfinite(values)]
+    n = len(values)
+    if n < len(differences):
+        note = join_notes(f"Undefined on {len(differences) - n} of {len(differences)} folds.", note)
+    mean = float(values.sum()) / n if n else None
+    if mean is None or n < 2:
+        return Outcome(mean, note=join_notes("A t-test needs two folds or more.", note))
+    values -= mean
+    sd = math.sqrt(float(values @ values) / (n - 1))
+    return t_outcome(mean, corrected_error(sd, n, ratio), n - 1, hypothesis, scale, note)

@@ -1,0 +1,43 @@
+"""Two areas under the ROC curve on one test set.
+
+DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, computed from ranks as in Sun and Xu
+(2014), IEEE Signal Processing Letters 21.
+"""
+
+import math
+
+import numpy as np
+
+from kstat.core.arrays import BoolArray, FloatArray
+from kstat.stats.outcome import Hypothesis, Outcome
+from kstat.stats.student import t_outcome
+
+
+def delong(
+    is_positive: BoolArray,
+    model_scores: FloatArray,
+    baseline_scores: FloatArray,
+    hypothesis: Hypothesis,
+) -> Outcome:
+    """Both models' scores are for the same rows, and are high for positives."""
+    is_positive = np.asarray(is_positive, dtype=np.bool_)
+    if is_positive.all() or not is_positive.any():
+        return Outcome(None, note="AUC is undefined on a test set with one class.")
+    gains = _placements(is_positive, model_scores) - _placements(is_positive, baseline_scores)
+    positives, negatives = gains[is_positive], gains[~is_positive]
+    diff = float(positives.mean())
+    if min(len(positives), len(negatives)) < 2:
+        return Outcome(diff, note="DeLong's test needs two samples of each class.")
+    variance = positives.var(ddof=1) / len(positives) + negatives.var(ddof=1) / len(negatives)
+    # Placements are ratios of whole numbers, whose noise is far below that of a sum of floats.
+    return t_outcome(diff, math.sqrt(variance), None, hypothesis, scale=1e-3)
+
+
+def _placements(is_positive: BoolArray, scores: FloatArray) -> FloatArray:
+    """For each sample, the share of the other class against which it is ranked rightly."""
+    _, level = np.unique(scores, return_inverse=True)
+    positives, negatives = np.bincount(level, is_positive), np.bincount(level, ~is_positive)
+    negatives_below = (negatives.cumsum() - negatives / 2) / negatives.sum()
+    positives_above = 1 - (positives.cumsum() - positives / 2) / positives.sum()
+    shares: FloatArray = np.where(is_positive, negatives_below[level], positives_above[level])
+    return shares

@@ -1,0 +1,69 @@
+"""Any metric on one test set, with grouped rows and several training seeds.
+
+The variance over the test set is the jackknife's (Tukey 1958; Efron and Stein 1981, Annals of
+Statistics 9). That over seeds is added to it, with the degrees of freedom of Satterthwaite (1946),
+Biometrics Bulletin 2.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from kstat.core.arrays import FloatArray, IntArray
+from kstat.stats.outcome import NOISE, Hypothesis, Outcome
+from kstat.stats.student import t_outcome
+
+
+class Omissions(NamedTuple):
+    """One model's metric on a test set."""
+
+    per_seed: FloatArray  # on the whole test set
+    without_block: FloatArray  # with each block left out, averaged over the seeds
+
+
+def jackknife(
+    model: Omissions, baseline: Omissions, sizes: IntArray | None, hypothesis: Hypothesis
+) -> Outcome:
+    """`sizes` are the blocks' numbers of rows; None if each block is one row."""
+    seeds = [np.asarray(side.per_seed, dtype=np.float64) for side in (model, baseline)]
+    if not all(len(values) and np.isfinite(values).all() for values in seeds):
+        return Outcome(None, note="The metric is undefined on this test set.")
+    diff = float(seeds[0].mean() - seeds[1].mean())
+    scale = max(float(np.abs(values).max()) for values in seeds)
+    omitted = np.subtract(model.without_block, baseline.without_block)
+    n_blocks = len(omitted)
+    if n_blocks < 2:
+        return Outcome(diff, note="The jackknife needs two groups or rows, or more.")
+    if not np.isfinite(omitted).all():
+        return Outcome(diff, note="The metric is undefined once a single group or row is left out.")
+    rows = np.ones(n_blocks) if sizes is None else np.asarray(sizes, dtype=np.float64)
+    block_df = max(float(rows.sum() ** 2 / (rows @ rows)) - 1, 1.0)
+    noise = NOISE * scale
+    parts = [(_variance(omitted, noise) * (n_blocks - 1) ** 2 / n_blocks, block_df)]
+    parts += [(_variance(v, noise) / len(v), len(v) - 1) for v in seeds if len(v) > 1]
+    variance = sum(part for part, _ in parts)
+    df = 1 / sum((part / variance) ** 2 / df for part, df in parts) if variance else block_df
+    outcome = t_outcome(diff, math.sqrt(variance), df, hypothesis, scale)
+    # Equal seed for seed: the variance over seeds remains, yet nothing tells the models apart.
+    if sorted(seeds[0]) == sorted(seeds[1]) and np.abs(omitted).max() <= noise:
+        return replace(
+            outcome, identical=True, p_value=outcome.p_value if hypothesis.margin else 1.0
+        )
+    return outcome
+
+
+def jackknife_interval(
+    model: Omissions, sizes: IntArray | None, alpha: float
+) -> tuple[float, float] | None:
+    """The interval for one model's seed-averaged metric."""
+    nothing = Omissions(np.zeros(1), np.zeros(len(model.without_block)))
+    outcome = jackknife(model, nothing, sizes, Hypothesis(alpha))
+    if outcome.ci_low is None or outcome.ci_high is None:
+        return None
+    return outcome.ci_low, outcome.ci_high
+
+
+def _variance(values: FloatArray, noise: float) -> float:
+    return float(values.var(ddof=1)) if np.ptp(values) > noise else 0.0

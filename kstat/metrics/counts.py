@@ -7,8 +7,10 @@ for folds and for the jackknife. A term must be 0 for an empty class or cell.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kstat.core.arrays import BoolArray, FloatArray, IntArray
 from kstat.metrics.confusion import Cells, ClassTotals, class_totals, sum_by
@@ -16,6 +18,7 @@ from kstat.metrics.confusion import Cells, ClassTotals, class_totals, sum_by
 Costs = Mapping[tuple[str, str], float]
 ClassTerm = Callable[[ClassTotals], FloatArray | BoolArray]
 CellTerm = Callable[[Cells], FloatArray | IntArray]
+_Table = TypeVar("_Table", Cells, ClassTotals)
 
 
 class Counts(ABC):
@@ -102,15 +105,22 @@ class RemainingCounts(Counts):
         super().__init__(whole.classes, positive, costs)
 
     def over_classes(self, term: ClassTerm) -> FloatArray:
-        whole, at, left = self._totals
-        before = term(whole).astype(np.float64)
-        return before.sum() + sum_by(left.fold, term(left) - before[at], self._size)
+        return self._changed_sum(term, *self._totals)
 
     def over_cells(self, term: CellTerm) -> FloatArray:
-        whole, at, left = self._cells
-        before = term(whole).astype(np.float64)
-        return before.sum() + sum_by(left.fold, term(left) - before[at], self._size)
+        return self._changed_sum(term, *self._cells)
+
+    def _changed_sum(
+        self, term: Callable[[_Table], ArrayLike], whole: _Table, at: IntArray, left: _Table
+    ) -> FloatArray:
+        """The whole's sum, with the entries `at` exchanged for what each part leaves of them."""
+        before = np.asarray(term(whole), np.float64)
+        return float(before.sum()) + sum_by(
+            left.fold, np.asarray(term(left)) - before[at], self._size
+        )
 
 
 def _n_log_n(counts: FloatArray | IntArray) -> FloatArray:
-    return counts * np.log2(np.maximum(counts, 1.0))
+    at_least_one = np.maximum(counts, 1.0)
+    bits: FloatArray = at_least_one * np.log2(at_least_one)
+    return bits

@@ -80,7 +80,8 @@ def cost(counts: Counts) -> FloatArray:
         keys, kind = np.unique(cells.true * k + cells.predicted, return_inverse=True)
         pairs = ((names[key // k], names[key % k]) for key in keys.tolist())
         prices = np.array([counts.costs.get(pair, pair[0] != pair[1]) for pair in pairs], float)
-        return prices[kind] * cells.n
+        totals: FloatArray = prices[kind] * cells.n
+        return totals
 
     return counts.over_cells(of_cells) / counts.n
 

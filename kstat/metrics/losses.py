@@ -10,7 +10,8 @@ _EPSILON = float(np.finfo(np.float64).eps)
 
 def log_loss(probabilities: FloatArray, truth: BoolArray) -> FloatArray:
     given = np.einsum("ij,ij->i", probabilities, truth)
-    return -np.log(np.minimum(np.maximum(given, _EPSILON), 1 - _EPSILON))
+    logs: FloatArray = np.log(np.minimum(np.maximum(given, _EPSILON), 1 - _EPSILON))
+    return -logs
 
 
 def brier(probabilities: FloatArray, truth: BoolArray | FloatArray) -> FloatArray:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from kstat.cli import housekeeping, mirror, importing, recording
+from kstat.cli import housekeeping, importing, mirror, recording
 from kstat.cli.options import command
 
 # Plain help starts faster than Rich's, and reads no markup into names.

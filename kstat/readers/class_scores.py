@@ -54,16 +54,16 @@ def as_fractions(table: Table, names: Sequence[str], matrix: FloatArray, percent
     if percent:
         matrix /= 100
         return
-    if not (matrix > 1 + _SUM_TOLERANCE).any() or (matrix < 0).any():
+    if not (matrix > 1 + _SUM_TOLERANCE).any() or (matrix < 0).any() or np.isinf(matrix).any():
         return
     sums = np.nansum(matrix, axis=1)
     add_up = len(names) > 1 and np.abs(sums[sums > 0] / 100 - 1).max() < _SUM_TOLERANCE
     if add_up or re.search("prob|confidence|percent|%", names[0].casefold()):
         row, column = np.unravel_index(np.nanargmax(matrix), matrix.shape)
         raise InputError(
-            f"{names[int(column)]} is {matrix[row, column]:g} in {table.locate(int(row))}, which is no "
-            "probability. If the scores are in percent, add --percent. If they are of another "
-            "kind, call the columns score_<class> or y_score."
+            f"{names[int(column)]} is {matrix[row, column]:g} in {table.locate(int(row))}, which "
+            "is no probability. If the scores are in percent, add --percent. If they are of "
+            "another kind, call the columns score_<class> or y_score."
         )
 
 

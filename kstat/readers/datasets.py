@@ -19,6 +19,8 @@ from kstat.readers.table import INDEX, Table, log, name_key, renamed
 
 # Doors may be 2, 3, 4 or 5more. Past this many numbers, a word among them is a slip.
 _MAX_NUMERIC_LEVELS = 10
+# Numbers, also as $1,200.50 or 12 kg.
+_AMOUNT = re.compile(r"[^\w\s]{0,2}\s?\d[\d.,'\s]*([eE][+-]?\d+)?\D{0,3}")
 _PADDED_CODE = re.compile(r"0\d+")
 
 
@@ -64,7 +66,7 @@ def read_dataset(
         pd.DataFrame({name: _feature(table, name, name in forced) for name in names}),
         labels,
         None if declared is None else tuple(dict.fromkeys(class_names(declared).values())),
-        table.filled(id).texts() if id else None,
+        table.filled(id, table.text(id)).texts() if id else None,
         table.filled(group).texts() if group else None,
         {name: _segment(table.text(table.find(name))) for name in segments},
     )
@@ -103,15 +105,20 @@ def _feature(table: Table, name: str, is_nominal: bool) -> object:
             raise InputError(f"{name} is infinite in {table.locate(row)}. Leave the cell empty.")
         if readable.all() and not (is_text and _holds_codes(table, name)):
             return numbers
-        if not readable.all() and len(np.unique(numbers[readable])) > _MAX_NUMERIC_LEVELS:
+        if not readable.all() and _mostly_amounts(table.text(name)):
             row = int(readable.argmin())
             raise InputError(
-                f"{name} holds numbers, but {table.cell(name, row)[:60]!r} in {table.locate(row)}. "
-                f'Mend that cell or leave it empty, or add nominal = ["{name}"].'
+                f"{name} must hold plain numbers, but is {table.cell(name, row)[:60]!r} in "
+                f'{table.locate(row)}. Mend it or leave it empty, or add nominal = ["{name}"].'
             )
-    coded = _without_question_marks(table, table.text(name))
+    coded = _without_question_marks(table, table.words(name))
     levels = sorted_classes(coded.used())
     return pd.Categorical.from_codes(coded.codes, list(coded.values)).reorder_categories(levels)
+
+
+def _mostly_amounts(column: Coded) -> bool:
+    amounts = sum(_AMOUNT.fullmatch(value) is not None for value in column.values)
+    return amounts > max(_MAX_NUMERIC_LEVELS, len(column.values) / 2)
 
 
 def _holds_codes(table: Table, name: str) -> bool:
@@ -125,7 +132,7 @@ def _holds_codes(table: Table, name: str) -> bool:
 
 def _without_question_marks(table: Table, column: Coded) -> Coded:
     """The UCI archive and Weka write `?` for a missing cell."""
-    if table.delimiter is None:
+    if not table.delimited:
         return column
     return renamed(column, ["" if value == "?" else value for value in column.values])
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,7 +15,8 @@ import pyarrow.compute as pc
 from kstat.core.arrays import IntArray
 from kstat.core.errors import InputError
 from kstat.readers.files import MAX_LINE_BYTES, File
-from kstat.readers.table import Table, build_table, from_arrow, log, name_key
+from kstat.readers.numbers import writes_decimal_commas
+from kstat.readers.table import GLANCE, SUMMARY_NAME, Table, build_table, from_arrow, log, name_key
 
 # How many of the required columns a row's cells name.
 HeaderScore = Callable[[Sequence[str]], int]
@@ -23,9 +25,6 @@ _TITLE_LINES = 50
 _MAX_REJECTED_LINES = 100_000
 _DELIMITERS = ",;\t|"
 _SUMMARY_ROWS = 5
-_SUMMARY_NAME = re.compile(
-    r"(grand|sub)?totals?|sum|summe|gesamt|overall|(mean|average|avg)(ranks?)?|median|std(dev)?|sd"
-)
 # What keeps a spreadsheet from running a cell, as in kstat's own CSV files.
 _FORMULA_GUARD = r"^'([=+@-].)"
 
@@ -44,11 +43,8 @@ def read_delimited(file: File, header_score: HeaderScore) -> Table:
         dialect = _sniff(connection, path)
         cells = _read(connection, path, dialect)
         _refuse_rejected_lines(connection, file, skipped, dialect)
-    header, columns = [], []
-    while cells:  # one at a time, so that only one column is ever held twice
-        column = _tidy(cells.pop(0))
-        header.append(column[0].as_py())
-        columns.append(column[1:])
+    header = [unicodedata.normalize("NFC", column[0].as_py()) for column in cells]
+    columns = [column[1:] for column in cells]
 
     def locate(row: int) -> str:
         return f"line {_line_of(file, skipped, dialect, row + 1)} of {file.name}"
@@ -58,7 +54,16 @@ def read_delimited(file: File, header_score: HeaderScore) -> Table:
         for name, column in zip(header, columns, strict=True)
         if name or pc.any(pc.not_equal(column, "")).as_py()
     ]
-    table = build_table(file.name, named, locate=locate, typed=False, delimiter=dialect.delimiter)
+    first_rows = (chunk for column in columns for chunk in column[:GLANCE].chunks)
+    sample = pa.chunked_array(first_rows, pa.string())
+    table = build_table(
+        file.name,
+        named,
+        locate=locate,
+        typed=False,
+        delimited=True,
+        decimal_comma=writes_decimal_commas(sample, semicolons=dialect.delimiter == ";"),
+    )
     headers = _rows_reading(columns, header)
     if len(headers):
         log.info("%s: skipped %d more copies of the header.", file.name, len(headers))
@@ -112,7 +117,9 @@ def _read(connection: Any, path: str, dialect: _Dialect) -> list[Any]:
             _MAX_REJECTED_LINES,
         ],
     )
-    return list(pa.table(result).columns)
+    # A batch at a time, so that a large file is never held twice.
+    batches = [list(map(_tidy, b.columns)) for b in pa.RecordBatchReader.from_stream(result)]
+    return [pa.chunked_array(chunks) for chunks in zip(*batches, strict=True)]
 
 
 def _refuse_rejected_lines(connection: Any, file: File, skipped: int, dialect: _Dialect) -> None:
@@ -137,14 +144,16 @@ def _refuse_rejected_lines(connection: Any, file: File, skipped: int, dialect: _
 
 
 def _tidy(column: Any) -> Any:
-    column = pc.utf8_trim_whitespace(pc.fill_null(column, ""))
+    column = pc.fill_null(column, "")
+    trimmed = pc.utf8_trim_whitespace(column)
+    column = column if trimmed.equals(column) else trimmed  # spares memory
     if pc.any(pc.starts_with(column, "'")).as_py():
         return pc.replace_substring_regex(column, _FORMULA_GUARD, r"\1")
     return column
 
 
 def _rows_reading(columns: Sequence[Any], cells: Sequence[str]) -> IntArray:
-    """The rows that hold just these cells. An index column may hold anything."""
+    """The rows that hold just these cells."""
     matching = np.ones(len(columns[0]), dtype=bool)
     for column, cell in zip(columns, cells, strict=True):
         matching &= np.asarray(pc.equal(column, cell), dtype=bool)
@@ -157,7 +166,7 @@ def _refuse_summary_rows(table: Table) -> None:
     for row in range(max(1, len(table) - _SUMMARY_ROWS), len(table)):
         cells = ((name, table.cell(name, row)) for name in table.columns)
         name, first = next(((name, cell) for name, cell in cells if cell), ("", ""))
-        if _SUMMARY_NAME.fullmatch(name_key(first)) and (table.columns[name] == first).sum() == 1:
+        if SUMMARY_NAME.fullmatch(name_key(first)) and (table.columns[name] == first).sum() == 1:
             raise InputError(
                 f"The row {first!r} in {table.locate(row)} looks like a total of the others. "
                 "Remove it, or rename it if it is data."

@@ -14,8 +14,9 @@ from kstat.core.text import MISSING, Coded, as_text, encode
 from kstat.readers.table import Table, log
 
 DEFAULT_DATASET = "default"
+KEY_ROLES = ("dataset", "model", "repeat", "fold")
 # 3, 3.0, Fold03, split_3, and caret's Fold3.Rep2.
-_NUMBERED = re.compile(r"(?i)(?:[^\W\d]+[ _#-]*)?(\d+)(?:[.,]0+)?(?:[._ ]rep(\d+))?")
+_NUMBERED = re.compile(r"(?i)(?:[^\W\d]+[ _#-]*)?(\d{1,9})(?:[.,]0+)?(?:[._ ]rep(\d{1,9}))?")
 
 Found = Mapping[str, Sequence[str]]
 
@@ -38,9 +39,11 @@ def split(table: Table, found: Found, dataset: str | None, model: str | None) ->
         )
     datasets = _names(table, found, "dataset", dataset)
     models = _names(table, found, "model", model)
-    keys = datasets.codes.astype(np.int64) * len(models.values) + models.codes
+    narrow = np.min_scalar_type(len(datasets.values) * len(models.values))  # sorts in linear time
+    keys = datasets.codes.astype(narrow) * len(models.values) + models.codes.astype(narrow)
     order = np.argsort(keys, kind="stable")
-    parts = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    keys = keys[order]
+    parts = np.split(order, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
     for rows in sorted(parts, key=lambda rows: rows[0]):
         first = rows[0]
         yield Part(datasets.values[datasets.codes[first]], models.values[models.codes[first]], rows)
@@ -65,9 +68,9 @@ def fold_numbers(table: Table, found: Found, named_folds: bool = False) -> dict[
                 f"{name} must number each {role}, as 3 or Fold3 do, but is "
                 f"{column.values[code][:60]!r} in {table.locate(_first_row(column, code))}."
             )
-        parts = np.array([match.groups("nan") for match in matches if match], dtype=np.float64)
+        parts = np.array([match.groups("-1") for match in matches if match], dtype=np.int32)
         numbers[role] = parts[column.codes, 0]
-        if not np.isnan(parts[:, 1]).all():
+        if (parts[:, 1] >= 0).any():
             if "repeat" in numbers:
                 raise InputError(
                     f"{table.source}: both {found['repeat'][0]!r} and {name!r} give the repeat. "

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from kstat.core.arrays import BoolArray, FloatArray
 
 # Only where a number is expected: as a label or a level, NA is a name like any other.
-_MISSING = ["", "?", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"]
+MISSING_MARKS = ["", "?", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"]
 _NUMBER = r"(?i)^[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf(inity)?)$"
 _PERCENT_SIGN = r"[\s\p{Zs}]*%$"
 _MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -22,11 +22,21 @@ class AmbiguousNumberError(ValueError):
         self.row = row
 
 
+def writes_decimal_commas(cells: Any, semicolons: bool) -> bool:
+    """Whether a sample of a table's cells shows it. Semicolons between them suggest as much."""
+    commas = _mask(pc.match_substring_regex(cells, r"^[+-]?\d+,\d+$"))
+    points = _mask(pc.match_substring_regex(cells, r"^[+-]?\d+\.\d+$"))
+    clear = ~_mask(pc.match_substring_regex(cells, _MAYBE_THOUSANDS))
+    return bool((commas & (clear | semicolons)).any() and not (points & clear).any())
+
+
 def parse_numbers(cells: Any, decimal_comma: bool) -> tuple[FloatArray, BoolArray]:
     """Arrow text as numbers, NaN where missing, and which cells are either.
 
     A comma is the decimal mark if `decimal_comma`, or if some cell, such as 0,953, shows it.
     """
+    if decimal_comma:
+        return _parse_spelled(cells, decimal_comma)
     try:
         plain = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
@@ -39,13 +49,13 @@ def _parse_spelled(cells: Any, decimal_comma: bool) -> tuple[FloatArray, BoolArr
     bare = pc.replace_substring_regex(cells, _PERCENT_SIGN, "") if percent.any() else cells
     bare = pc.replace_substring(bare, "−", "-")
     is_number = _mask(pc.match_substring_regex(bare, _NUMBER))
-    readable = is_number | _mask(pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING)))
+    readable = is_number | _mask(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING_MARKS)))
     comma = is_number & _mask(pc.match_substring(bare, ","))
-    if comma.any():
+    if decimal_comma or comma.any():
         point = is_number & _mask(pc.match_substring(bare, "."))
         unclear = _mask(pc.match_substring_regex(bare, _MAYBE_THOUSANDS))
         shown = decimal_comma or (comma & ~unclear).any()
-        doubtful = unclear & (comma | point) if point.any() or not shown else np.zeros(1, bool)
+        doubtful = unclear & (point if shown and not (point & ~unclear).any() else comma | point)
         if doubtful.any() and readable.all():
             raise AmbiguousNumberError(int(doubtful.argmax()))
         bare = pc.replace_substring(bare, ",", ".")

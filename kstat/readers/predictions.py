@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from kstat.core.arrays import FloatArray, IntArray
 from kstat.core.errors import InputError, listed
@@ -13,14 +14,12 @@ from kstat.core.rows import PredictionRows, Submission
 from kstat.core.text import Coded
 from kstat.readers import class_scores, keys, roles
 from kstat.readers.sources import read_table
-from kstat.readers.spellings import refuse_lookalikes
+from kstat.readers.spellings import refuse_lookalikes, warn_of_strays
 from kstat.readers.table import INDEX, Table, log
 
 _CLASS_ROLE = "proba_"
 _USUAL = roles.usual_names(roles.PREDICTION_ROLES)
 _REQUIRED = roles.usual_names(["y_true", "y_pred", "y_score"])
-# Enough rows to tell probabilities from labels.
-_GLANCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,8 @@ def read_predictions(source: Any, reading: Reading | None = None) -> list[Submis
     labels = [y_true] if y_pred is None else [y_true, y_pred]
     if not reading.case_sensitive:
         refuse_lookalikes(table, labels, "add --case-sensitive")
+    if y_pred is not None:
+        warn_of_strays(table, y_true, y_pred)
     scores = _find_scores(table, found, reading, labels, segments)
     _say_how(table, found, segments)
 
@@ -88,7 +89,10 @@ def read_predictions(source: Any, reading: Reading | None = None) -> list[Submis
         "n_train": keys.agreed(table, "train-size", reading.train_size, sizes),
     }
     segment_columns = {name: table.text(name) for name in segments}
+    parts = list(keys.split(table, found, reading.dataset, reading.model))
     locate = table.locate
+    del table  # its text is most of the memory that a large file takes
+    pa.default_memory_pool().release_unused()
 
     def submission(part: keys.Part) -> Submission:
         y_score, classes = scores.take(part.rows) if scores else (None, None)
@@ -102,7 +106,7 @@ def read_predictions(source: Any, reading: Reading | None = None) -> list[Submis
         )
         return Submission(part.dataset, part.model, rows)
 
-    return [submission(part) for part in keys.split(table, found, reading.dataset, reading.model)]
+    return [submission(part) for part in parts]
 
 
 def _take(column: Any, rows: IntArray) -> Any:
@@ -145,7 +149,7 @@ def _predicts_probabilities(table: Table, found: keys.Found, y_true: Coded) -> b
     """Out-of-fold files often call the probability of a two-class target `pred`."""
     if "y_pred" not in found or "y_score" in found or len(y_true.values) > 4:
         return False
-    name, glance = found["y_pred"][0], table.take(np.arange(min(len(table), _GLANCE)))
+    name, glance = found["y_pred"][0], table.head()
     classes = set(class_names(y_true.values).values())
     if len(classes) > 2 or any("." in c for c in classes) or not glance.holds_numbers(name):
         return False

@@ -16,7 +16,7 @@ ALIASES = {
     "sample_id": "id row_id row_index instance_id example_id",
     "fold": "resample kfold cv_fold fold_id",
     "repeat": "rep repetition repeat_id",
-    "model": "model_name classifier algorithm learner learner_id framework estimator",
+    "model": "model_name classifier algorithm learner framework estimator",
     "dataset": "dataset_name",
     "n_train": "train_size n_training",
     "n_test": "test_size n_testing",
@@ -26,9 +26,9 @@ ALIASES = {
 }
 # Among predictions these could as well be features. A file of scores has none.
 _SCORE_FILE_ALIASES = {
-    "dataset": "task task_id data",
-    "model": "method scheme",
-    "repeat": "run seed",
+    "dataset": "task data",
+    "model": "method scheme learner_id",
+    "repeat": "run",
     "fold": "split",
 }
 PREDICTION_ROLES = (

@@ -74,7 +74,7 @@ def _series(name: object, column: Any) -> Any:
     if isinstance(column, pd.Series):
         return column
     is_list = isinstance(column, list | tuple)
-    array = np.array(column, dtype=object) if is_list else np.asarray(column)
+    array = np.array(column, dtype=object) if is_list else np.asanyarray(column)
     if not array.ndim:
         raise InputError(f"The column {name} must hold one value per row, not {column!r}.")
     if array.ndim == 1 or array.shape[1:] == (1,):

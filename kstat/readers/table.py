@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,13 +21,17 @@ log = logging.getLogger("kstat")
 
 # The name of a frame's own index, and of the unnamed column in which pandas and R save it.
 INDEX = "(index)"
+GLANCE = 1_000
+SUMMARY_NAME = re.compile(
+    r"(grand|sub)?totals?|sum|summe|gesamt|overall|(mean|average|avg)(ranks?)?|median|std(dev)?|sd"
+)
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+_LABEL_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
 def name_key(name: str) -> str:
     """What is left of a name without case, spacing and punctuation."""
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +40,8 @@ class Table:
     columns: Mapping[str, Any]  # pandas series
     locate: Callable[[int], str]  # "line 12 of rbf.csv" for a row counted from 0
     typed: bool = True  # False where the source writes numbers as text
-    delimiter: str | None = None
+    delimited: bool = False
+    decimal_comma: bool = False
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the source declares
     repeated: frozenset[str] = frozenset()  # names that several columns bear
 
@@ -61,25 +67,35 @@ class Table:
         return self.columns[name]
 
     def text(self, name: str) -> Coded:
-        coded = encode(self.column(name), name)
-        return replace(coded, codes=coded.codes.astype(np.int32))
+        column = self.column(name)
+        if not self.delimited:
+            coded = encode(column, name)
+            return replace(coded, codes=coded.codes.astype(np.int32))
+        # Arrow's own codes take half the time and memory of pandas'.
+        chunks = pa.chunked_array(column).dictionary_encode().chunks
+        distinct = encode(from_arrow(chunks[-1].dictionary), name)
+        codes = distinct.codes.astype(np.int32)
+        return Coded(distinct.values, np.concatenate([codes[c.indices.to_numpy()] for c in chunks]))
 
     def filled(self, name: str, column: Coded | None = None) -> Coded:
         """The column's text, or what was made of it, if no cell is empty."""
-        column = self.text(name) if column is None else column
+        column = self.words(name) if column is None else column
         if column.codes.min() == MISSING:
             raise InputError(f"{name} is empty in {self.locate(int(column.codes.argmin()))}.")
         return column
 
-    def labels(self, name: str) -> Coded:
-        """As `text`, but a file's labels that are all numbers count as numbers."""
+    def words(self, name: str) -> Coded:
+        """As `text`, but a file's accents are composed: some systems save é as e and an accent."""
         coded = self.text(name)
-        if self.typed:
+        composed = [unicodedata.normalize("NFC", value) for value in coded.values]
+        return coded if self.typed or composed == list(coded.values) else renamed(coded, composed)
+
+    def labels(self, name: str) -> Coded:
+        """As `words`, but a file's labels that are all numbers count as numbers."""
+        coded = self.words(name)
+        if self.typed or not all(map(_LABEL_NUMBER.fullmatch, coded.values)):
             return coded
-        numbers, readable = parse_numbers(pa.array(coded.values, pa.string()), decimal_comma=True)
-        if not readable.all() or np.isnan(numbers).any():
-            return coded
-        if self.delimiter == ";" and any(map(_DECIMAL_COMMA.fullmatch, coded.values)):
+        if self.decimal_comma:
             coded = renamed(coded, [value.replace(",", ".") for value in coded.values])
         return replace(coded, numeric=True)
 
@@ -90,7 +106,7 @@ class Table:
             values = column.to_numpy(dtype=np.float64, na_value=np.nan)
             return values, np.ones(len(values), dtype=bool)
         try:
-            return parse_numbers(self._strings(name), decimal_comma=self.delimiter == ";")
+            return parse_numbers(self._strings(name), self.decimal_comma)
         except AmbiguousNumberError as error:
             raise InputError(
                 f"{name} is {self.cell(name, error.row)!r} in {self.locate(error.row)}, where the "
@@ -119,13 +135,17 @@ class Table:
     def cell(self, name: str, row: int) -> str:
         return str(self.columns[name].iloc[row])
 
+    def head(self) -> "Table":
+        """Enough rows to see what a column holds."""
+        return replace(self, columns={n: c.iloc[:GLANCE] for n, c in self.columns.items()})
+
     def take(self, rows: IntArray) -> "Table":
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, locate=lambda row: self.locate(int(rows[row])))
 
     def _strings(self, name: str) -> Any:
         column = self.columns[name]
-        if self.delimiter is not None:
+        if self.delimited:
             return pa.array(column)
         coded = self.text(name)
         return pc.take(pa.array([*coded.values, ""]), coded.codes % (len(coded.values) + 1))

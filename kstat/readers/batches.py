@@ -1,0 +1,188 @@
+"""From tables with a row per fold to batches that are ready to store."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kstat.core.arrays import BoolArray, IntArray
+from kstat.core.errors import InputError, listed
+from kstat.core.folds import Batch, Fold, FoldKey, describe_fold
+from kstat.core.limits import MAX_NUMBER
+from kstat.metrics.catalog import find_metric
+from kstat.readers import keys, roles
+from kstat.readers.fold_table import FoldTable, Measure, ScoreReading, twice
+from kstat.readers.measures import choose_measures, has_result
+from kstat.readers.table import Table, log, name_key
+
+_FAILED = ("failed", "failure", "fail", "error", "crashed", "killed", "timeout")
+# Unlike an AUC, these exist for any test set, so a fold that lacks one has failed.
+_ALWAYS_DEFINED = ("accuracy", "error_rate")
+# Sizes vary a little from fold to fold, and people write 0.11 for 1/9.
+_RATIO_TOLERANCE = 0.05
+
+
+class _Row(NamedTuple):
+    fold: Fold
+    table: Table
+    place: int
+
+
+@dataclass
+class _Evaluation:
+    """Its folds may come from several sources."""
+
+    dataset: str
+    model: str
+    source: str
+    params: dict[str, Any]
+    ratio: float | None
+    higher_is_better: dict[str, bool]
+    rows: list[_Row]
+    failed: set[FoldKey] = field(default_factory=set)
+
+    def absorb(self, other: "_Evaluation") -> None:
+        if other.params != self.params:
+            raise InputError(
+                f"{self.model} on {self.dataset} has other params in {other.source} than in "
+                f"{self.source}. Import them one after the other, to get two versions."
+            )
+        self.rows += other.rows
+        self.failed |= other.failed
+        self.higher_is_better |= other.higher_is_better
+
+
+def batches_of(sources: Iterable[FoldTable], reading: ScoreReading) -> list[Batch]:
+    gathered: dict[tuple[str, str], _Evaluation] = {}
+    for source in sources:
+        for new in _evaluations(source, reading):
+            known = gathered.setdefault((new.dataset, new.model), new)
+            if known is not new:
+                known.absorb(new)
+    return [_batch(evaluation, reading.test_train_ratio) for evaluation in gathered.values()]
+
+
+def _evaluations(source: FoldTable, reading: ScoreReading) -> Iterator[_Evaluation]:
+    table, found = source.table, source.found
+    measures = choose_measures(source, reading)
+    own = {role: names for role, names in found.items() if names != [f"({role})"]}
+    titles = {measure.name: [measure.title or measure.name] for measure in measures}
+    log.info("%s: %s; read %s.", table.source, source.kind, roles.describe_roles(own | titles))
+    ran = has_result(source, measures) & ~_marked_failed(table)
+    numbers = keys.fold_numbers(table, found)
+    repeat, number = (
+        np.asarray(numbers.get(role, np.zeros(len(table))), dtype=int).tolist()
+        for role in ("repeat", "fold")
+    )
+    n_train, n_test = (_sizes(table, found, role) for role in ("n_train", "n_test"))
+    directions = {m.name: bool(m.higher_is_better) for m in measures if not find_metric(m.name)}
+    gaps: dict[str, int] = {}
+    model = reading.model if source.takes_model else None
+    for part in keys.split(table, found, reading.dataset, model):
+        held = [m for m in measures if not np.isnan(m.values[part.rows[ran[part.rows]]]).all()]
+        succeeded = ran[part.rows] & ~_lacks_a_must(held, part.rows)
+        places = part.rows[succeeded]
+        columns = {measure.name: measure.values[places] for measure in held}
+        for name, column in columns.items():
+            if np.isnan(column).any():
+                gaps.setdefault(name, int(places[np.isnan(column).argmax()]))
+        cells = np.reshape([*columns.values()], (len(columns), len(places))).T.tolist()
+        rows = []
+        for at, values in zip(places.tolist(), cells, strict=True):
+            scores = dict(zip(columns, values, strict=True))
+            fold = Fold(
+                repeat[at], number[at], n_train[at], n_test[at], None, scores, bool(numbers)
+            )
+            rows.append(_Row(fold, table, at))
+        params = source.params.get(
+            (part.dataset, part.model), source.params.get((None, part.model))
+        )
+        yield _Evaluation(
+            part.dataset,
+            part.model,
+            table.source,
+            dict(params or {}),
+            source.test_train_ratio,
+            dict(directions),
+            rows,
+            {(repeat[at], number[at]) for at in part.rows[~succeeded]},
+        )
+    if gaps:
+        log.warning(
+            "Some folds have scores but no %s, first in %s. They count as undefined there.",
+            listed(gaps),
+            table.locate(min(gaps.values())),
+        )
+
+
+def _batch(evaluation: _Evaluation, given_ratio: float | None) -> Batch:
+    by_key: dict[FoldKey, _Row] = {}
+    for row in evaluation.rows:
+        first = by_key.setdefault(row.fold.key, row)
+        if first is not row:
+            where = f" in {describe_fold(row.fold.key)}" if row.fold.numbered else ""
+            raise twice(
+                f"{evaluation.model} on {evaluation.dataset} has two results{where}",
+                (first.table, first.place),
+                (row.table, row.place),
+            )
+    folds = tuple(by_key[key].fold for key in sorted(by_key))
+    return Batch(
+        evaluation.dataset,
+        evaluation.model,
+        folds,
+        params=evaluation.params,
+        higher_is_better=evaluation.higher_is_better,
+        test_train_ratio=_ratio(evaluation, folds, given_ratio),
+        # A fold that was tried again and has a result has not failed.
+        failed=tuple(sorted(evaluation.failed.difference(by_key))),
+    )
+
+
+def _marked_failed(table: Table) -> BoolArray:
+    """Some tools give a crashed fold a score of 0 and say so beside it."""
+    failed = np.zeros(len(table), dtype=bool)
+    for name in table.names:
+        if name_key(name) in ("status", "state"):
+            column = table.text(name)
+            says_so = [name_key(value) in _FAILED for value in column.values]
+            failed |= np.array([*says_so, False])[column.codes]
+    return failed
+
+
+def _lacks_a_must(measures: Sequence[Measure], rows: IntArray) -> BoolArray:
+    lacking = np.zeros(len(rows), dtype=bool)
+    for measure in measures:
+        if measure.name in _ALWAYS_DEFINED:
+            lacking |= np.isnan(measure.values[rows])
+    return lacking
+
+
+def _sizes(table: Table, found: keys.Found, role: str) -> list[int | None]:
+    if role not in found:
+        return [None] * len(table)
+    name = found[role][0]
+    sizes = table.numbers(name)
+    wrong = (sizes < 1) | (sizes > MAX_NUMBER) | (sizes > np.floor(sizes))
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{name} must count samples, but is {sizes[row]:g} in {table.locate(row)}. If it is a "
+            f"share, set it aside with --column {role}= and give --test-train-ratio."
+        )
+    return [None if math.isnan(size) else int(size) for size in sizes.tolist()]
+
+
+def _ratio(evaluation: _Evaluation, folds: Sequence[Fold], given: float | None) -> float | None:
+    """The given ratio stands in for sizes that the source lacks, and must not contradict them."""
+    stated = evaluation.ratio
+    if sizes := [(fold.n_test, fold.n_train) for fold in folds if fold.n_test and fold.n_train]:
+        stated = sum(test for test, _ in sizes) / sum(train for _, train in sizes)
+    if given and stated and not math.isclose(given, stated, rel_tol=_RATIO_TOLERANCE):
+        raise InputError(
+            f"--test-train-ratio is {given:.3g}, but the sizes in {evaluation.source} make it "
+            f"{stated:.3g}. Leave the option out."
+        )
+    return evaluation.ratio or given

@@ -1,0 +1,152 @@
+"""scikit-learn's `cv_results_`: a row per candidate, a column per fold and metric."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kstat.core.arrays import FloatArray
+from kstat.core.errors import InputError
+from kstat.core.params import param_value, plain_params
+from kstat.core.text import as_text
+from kstat.metrics.catalog import direction
+from kstat.readers import roles
+from kstat.readers.fold_table import FoldTable, Measure, ScoreReading
+from kstat.readers.metric_names import metric_name
+from kstat.readers.table import Table, log
+
+SPLIT_SCORE = re.compile(r"(?i)split(\d+)[ _]test[ _](.+)")
+_PARAM = re.compile(r"(?i)param[ _](.+)")
+_USUAL = roles.usual_names(["dataset", "model", "n_train", "n_test"])
+
+
+def is_search(table: Table) -> bool:
+    return any(map(SPLIT_SCORE.fullmatch, table.names))
+
+
+def read_search(table: Table, reading: ScoreReading, search: Any = None) -> FoldTable:
+    """`search` is the fitted object, if there is one. It knows its scorer and its splitter."""
+    if "n_resources" in table.names:
+        raise InputError(
+            f"{table.source} is of a halving search, whose rounds test on different samples. "
+            "Evaluate the candidates that remain with a GridSearchCV, and import that."
+        )
+    found = roles.assign_roles(table, _USUAL, reading.columns)
+    columns: dict[str, dict[int, FloatArray]] = {}
+    for name in table.names:
+        if match := SPLIT_SCORE.fullmatch(name):
+            columns.setdefault(match[2], {})[int(match[1])] = table.numbers(name)
+    splits = sorted({split for by_split in columns.values() for split in by_split})
+    blank = np.full(len(table), np.nan)
+    scores = {t: np.column_stack([c.get(s, blank) for s in splits]) for t, c in columns.items()}
+
+    params: dict[tuple[str | None, str], dict[str, Any]] = {}
+    candidates = np.arange(len(table))
+    if "model" not in found:
+        settings = _settings(table)
+        names = _names(settings, reading.model)
+        params = {(None, name): setting for name, setting in zip(names, settings, strict=True)}
+        candidates = _drawn_once(table, names, np.hstack(list(scores.values())))
+        table = replace(table, columns={**table.columns, "(model)": pd.Series(names)})
+    folds_per_repeat, ratio = _design(search, len(splits))
+    repeat, fold = np.divmod(np.tile(splits, len(candidates)), folds_per_repeat or splits[-1] + 1)
+    long = table.take(np.repeat(candidates, len(splits)))
+    numbers = {"(repeat)": pd.Series(repeat), "(fold)": pd.Series(fold)}
+    return FoldTable(
+        f"a search of {len(candidates):,} candidates",
+        replace(long, columns={**long.columns, **numbers}),
+        {"model": ["(model)"], **found, "repeat": ["(repeat)"], "fold": ["(fold)"]},
+        [_measure(title, values[candidates].ravel(), search) for title, values in scores.items()],
+        params,
+        ratio,
+        takes_model="model" in found,
+    )
+
+
+def _settings(table: Table) -> list[dict[str, Any]]:
+    """Each candidate's parameters. One that is None, or that its grid lacks, is left out."""
+    settings: list[dict[str, Any]] = [{} for _ in range(len(table))]
+    for name in table.names:
+        if match := _PARAM.fullmatch(name):
+            for setting, value in zip(settings, table.column(name).tolist(), strict=True):
+                if pd.isna(value) is not True and value != "":
+                    setting[match[1]] = value if table.typed else param_value(value)
+    return [plain_params(setting) for setting in settings]
+
+
+def _names(settings: list[dict[str, Any]], prefix: str | None) -> list[str]:
+    """`C=1,kernel=rbf`: the parameters in which the candidates differ."""
+    keys = sorted({key for setting in settings for key in setting})
+    varied = [key for key in keys if any(s.get(key) != settings[0].get(key) for s in settings)]
+    return [
+        ",".join(
+            [
+                *([prefix] if prefix else []),
+                *(f"{key}={_shown(setting[key])}" for key in varied or keys if key in setting),
+            ]
+        )
+        or "default"
+        for setting in settings
+    ]
+
+
+def _shown(value: Any) -> str:
+    return str(value) if isinstance(value, bool) else as_text(value)
+
+
+def _drawn_once(table: Table, names: list[str], scores: FloatArray) -> Any:
+    """A random search may draw a candidate again; with the same scores that is no new result."""
+    first = {(name, scores[row].tobytes()): row for row, name in reversed(list(enumerate(names)))}
+    if again := len(names) - len(first):
+        log.info("%s: %d rows repeat a candidate and its scores.", table.source, again)
+    return np.array(sorted(first.values()))
+
+
+def _measure(title: str, values: FloatArray, search: Any) -> Measure:
+    """A scorer is maximised, and a loss is negated to make one of it."""
+    scorer = _scorer_name(search) if title == "score" else title
+    if scorer is None:
+        return Measure("", "score", values, higher_is_better=True)
+    name = metric_name(scorer.removeprefix("neg_"))
+    is_loss = scorer.startswith("neg_") or direction(name) is False
+    if is_loss and not (values > 0).any():
+        return Measure(scorer, name, 0 - values, higher_is_better=False)
+    name = metric_name(scorer)
+    return Measure(scorer, name, values, higher_is_better=direction(name) is not False)
+
+
+def _scorer_name(search: Any) -> str | None:
+    if search is None or callable(search.scoring):
+        return None
+    if isinstance(search.scoring, str):
+        return search.scoring
+    from sklearn.base import ClassifierMixin, RegressorMixin
+
+    estimator = search.estimator
+    while hasattr(estimator, "steps"):
+        estimator = estimator.steps[-1][1]
+    score = getattr(type(estimator), "score", None)
+    return {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}.get(score)
+
+
+def _design(search: Any, n_splits: int) -> tuple[int | None, float | None]:
+    """The folds in a repeat, and test size over training size, where the splitter fixes them."""
+    if search is None:
+        return None, None
+    from sklearn import model_selection as sk
+
+    cv = search.cv
+    k_fold = (sk.KFold, sk.StratifiedKFold, sk.GroupKFold, sk.StratifiedGroupKFold)
+    partitions = (*k_fold, sk.LeaveOneGroupOut, sk.RepeatedKFold, sk.RepeatedStratifiedKFold)
+    if cv is None or isinstance(cv, int | np.integer) or type(cv) in partitions:
+        k = n_splits // getattr(cv, "n_repeats", 1)
+        return k, 1 / (k - 1)
+    if type(cv) in (sk.ShuffleSplit, sk.StratifiedShuffleSplit):
+        test, train = cv.test_size, cv.train_size
+        if isinstance(test, float) and not isinstance(train, int):
+            return None, test / (train or 1 - test)
+        if isinstance(test, int) and isinstance(train, int):
+            return None, test / train
+    return None, None

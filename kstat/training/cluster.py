@@ -1,0 +1,96 @@
+"""Workers on a Dask cluster, through joblib's backend for it."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager
+from typing import Any
+
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from joblib import parallel_config
+from joblib._dask import DaskDistributedBackend
+from sklearn.utils.parallel import delayed
+
+from kstat.core.errors import InputError, KstatError
+from kstat.training.fitting import Outcome, Task, describe_error, run_task
+from kstat.training.problem import TrainingData
+from kstat.training.workers import Workers
+
+_CONNECT_SECONDS = 10
+_WAIT_FOR_WORKERS_SECONDS = 120
+
+
+class _Datasets(WorkerPlugin):
+    """Reaches each worker once, even a late one. Scattered data would die with its worker."""
+
+    def __init__(self, datasets: Sequence[TrainingData]) -> None:
+        self.name = f"kstat-datasets-{uuid.uuid4().hex}"
+        self.datasets = datasets
+
+
+def _run_on_worker(task: Task, plugin: str, dataset: int) -> Outcome:
+    held: Any = get_worker().plugins[plugin]
+    return run_task(task, held.datasets[dataset])
+
+
+class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    """joblib's own waits for ever on a task that Dask has given up; this one raises."""
+
+    def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
+        def report_failure(done: Any) -> None:
+            if error := done.exception():
+                callback(error)
+
+        future = super().submit(func, callback)
+        future.add_done_callback(report_failure)
+        return future
+
+    def retrieve_result_callback(self, out: Any) -> Any:
+        if isinstance(out, BaseException):
+            raise out
+        return super().retrieve_result_callback(out)
+
+
+class _Cluster(Workers):
+    losses = (KilledWorker, CancelledError)
+
+    def __init__(self, client: Any, plugin: _Datasets) -> None:
+        super().__init__(n_jobs=-1)
+        self._client = client
+        self._plugin = plugin
+
+    def count(self) -> int:
+        kept = "The folds so far are stored; the same call resumes."
+        if self._client.status != "running":
+            raise KstatError(f"The connection to the Dask scheduler was lost. {kept}")
+        try:
+            self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
+        except OSError as error:
+            raise KstatError(f"The Dask cluster has no workers: {error} {kept}") from error
+        return super().count()
+
+    def _call(self, task: Task, data: TrainingData) -> Any:
+        return delayed(_run_on_worker)(task, self._plugin.name, self._plugin.datasets.index(data))
+
+
+@contextmanager
+def open_cluster(address: str, datasets: Sequence[TrainingData]) -> Iterator[Workers]:
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from error
+    plugin = _Datasets(datasets)
+    with closing(client):
+        try:
+            try:
+                client.register_plugin(plugin)
+            except Exception as error:  # whatever a worker raised as it unpickled
+                raise KstatError(
+                    f"The workers at {address} cannot take the data: {describe_error(error)}. "
+                    "Install the same versions of kstat and its dependencies on each."
+                ) from error
+            with parallel_config(backend=_Backend(client=client)):
+                yield _Cluster(client, plugin)
+        finally:
+            if client.status == "running":
+                client.unregister_worker_plugin(plugin.name)

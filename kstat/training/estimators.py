@@ -1,0 +1,101 @@
+"""Estimators from a study's import paths, and what is recorded of an estimator."""
+
+import inspect
+import pkgutil
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.pipeline import make_pipeline
+
+from kstat.core.errors import InputError, unknown
+from kstat.training.fitting import describe_error
+from kstat.training.preparation import Preparation, find_categories
+from kstat.training.svm import KernelSVC
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def build_estimator(table: Mapping[str, Any]) -> Any:
+    """From `estimator`, an import path, and `params`."""
+    path, params = table["estimator"], table.get("params", {})
+    try:
+        cls = pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise InputError(
+            f"{path} cannot be imported: {error}. Give a path such as sklearn.svm.SVC."
+        ) from error
+    if not (isinstance(cls, type) and hasattr(cls, "fit")):
+        raise InputError(f"{path} is no estimator: a class with a fit method.")
+    accepted = inspect.signature(cls).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for name in params.keys() - accepted.keys():
+            raise unknown(f"parameter of {cls.__name__}", name, accepted)
+    values = {name: _value(value) for name, value in params.items()}
+    for name, value in values.items():  # TOML has no tuples, and some parameters insist on one
+        if name in accepted and isinstance(accepted[name].default, tuple) and type(value) is list:
+            values[name] = tuple(value)
+    try:
+        estimator = cls(**values)
+        if isinstance(estimator, KernelSVC):
+            estimator.checked_kernel()
+        elif hasattr(estimator, "_parameter_constraints"):  # scikit-learn would wait until fit
+            estimator._validate_params()
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from error
+    return estimator
+
+
+def _value(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_value(item) for item in value]
+    if isinstance(value, dict):
+        if "estimator" in value:
+            return build_estimator(value)
+        return dict(zip(as_given_to_models(list(value)), map(_value, value.values()), strict=True))
+    return None if value == "None" else value  # TOML has no null
+
+
+def as_given_to_models(labels: Sequence[str]) -> Sequence[Any]:
+    """A file's labels are text. If all are whole numbers, they are numbers to an estimator."""
+    if all(map(_WHOLE_NUMBER.fullmatch, set(labels))):
+        return list(map(int, labels))
+    return labels
+
+
+def chained(steps: Sequence[Any], estimator: Any, frame: Any, encode: bool) -> Any:
+    """The steps and then the estimator, behind an encoding if the frame has text or gaps."""
+    encodes_itself = isinstance(estimator, KernelSVC) and not steps
+    needs_encoding = encode and (find_categories(frame) or np.any(frame.isna()))
+    if needs_encoding and not encodes_itself:
+        steps = [Preparation(scale=False), *steps]
+    return make_pipeline(*steps, estimator) if steps else estimator
+
+
+def check_classifier(name: str, estimator: Any) -> None:
+    if isinstance(estimator, type):
+        raise InputError(f"The model {name} is a class. Give an instance: {estimator.__name__}().")
+    # A stacked model shows its predict only once it is fitted.
+    if not all(hasattr(estimator, m) or hasattr(type(estimator), m) for m in ("fit", "predict")):
+        raise InputError(f"The model {name} is no classifier: it needs fit and predict methods.")
+    if isinstance(estimator, BaseEstimator) and is_regressor(estimator):
+        raise InputError(f"The model {name} is a regressor; kstat trains classifiers only.")
+    try:
+        clone(estimator, safe=False)
+    except Exception as error:
+        raise InputError(f"The model {name} cannot be cloned: {describe_error(error)}") from error
+
+
+def recorded_params(estimator: Any) -> dict[str, Any]:
+    """Its class and every parameter; an estimator within it shows as its class."""
+    params = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
+    return {
+        "estimator_class": type(estimator).__name__,
+        **{
+            name: type(value).__name__ if hasattr(value, "get_params") else value
+            for name, value in params.items()
+            if name.rpartition("__")[2] != "steps"  # each has an entry of its own
+        },
+    }

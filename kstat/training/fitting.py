@@ -1,0 +1,176 @@
+"""What a worker does: fit one model on some folds, and predict their test rows."""
+
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import _safe_indexing, get_tags
+
+from kstat.core.arrays import FloatArray, IntArray
+from kstat.training import kernel_folds
+from kstat.training.problem import TrainingData
+from kstat.training.splits import Split
+from kstat.training.svm import KernelSVC
+
+# A task hands back what it has after this long, which bounds the work that a kill loses.
+TASK_SECONDS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    job: int
+    estimator: Any
+    seed: int
+    splits: Sequence[tuple[int, Split]]  # each with its index in the design
+
+
+@dataclass(frozen=True, eq=False)
+class FittedFold:
+    index: int
+    test: IntArray
+    n_train: int
+    predicted: IntArray  # indices into the dataset's classes
+    # A column for each class; or, of two classes, one for the last.
+    scores: FloatArray | None
+    fit_seconds: float
+
+
+@dataclass(eq=False)
+class Outcome:
+    job: int
+    folds: list[FittedFold] = field(default_factory=list)
+    seconds: float = 0.0
+    error: str | None = None
+    interrupted: bool = False
+
+
+def run_task(task: Task, data: TrainingData) -> Outcome:
+    """Never raises, so that the folds before a failure or a Ctrl-C are kept."""
+    outcome, started = Outcome(task.job), time.perf_counter()
+    try:
+        fit = _fitter(task, data)
+        for index, split in task.splits:
+            before = time.perf_counter()
+            model, test_rows = fit(index, split.train(len(data.y)), split.test)
+            seconds = time.perf_counter() - before
+            predicted = _class_indices(model.predict(test_rows), data.classes, len(split.test))
+            scores = _scores(model, test_rows, data.classes)
+            outcome.folds.append(
+                FittedFold(index, split.test, split.n_train, predicted, scores, seconds)
+            )
+            if time.perf_counter() - started > TASK_SECONDS:
+                break
+    except KeyboardInterrupt:
+        outcome.interrupted = True
+    except (Exception, SystemExit) as error:
+        outcome.error = describe_error(error)
+    outcome.seconds = time.perf_counter() - started
+    return outcome
+
+
+def describe_error(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip()
+
+
+def fit_on_all(estimator: Any, data: TrainingData, seed: int) -> Any:
+    model = _seeded(estimator, [seed])
+    model.fit(data.X, data.y, **data.fit_params)
+    return model
+
+
+def _fitter(task: Task, data: TrainingData) -> Callable[[int, IntArray, IntArray], tuple[Any, Any]]:
+    estimator, size = task.estimator, len(data.y)
+    if type(estimator) is KernelSVC and size <= kernel_folds.MAX_ROWS and not data.fit_params:
+        folds = kernel_folds.KernelFolds(estimator, data.X, data.y)
+        return lambda index, train, test: folds.fit(train, test)
+    takes_pairs = isinstance(estimator, BaseEstimator) and get_tags(estimator).input_tags.pairwise
+
+    def features(rows: IntArray, train: IntArray) -> Any:
+        taken = _safe_indexing(data.X, rows)
+        return _safe_indexing(taken, train, axis=1) if takes_pairs else taken
+
+    def fit(index: int, train: IntArray, test: IntArray) -> tuple[Any, Any]:
+        # A seed for each fold: one seed for all would pass its luck off as the model's merit.
+        model = _seeded(estimator, [task.seed, index + 1])
+        params = {
+            name: _safe_indexing(value, train) if _one_per_row(value, size) else value
+            for name, value in data.fit_params.items()
+        }
+        model.fit(features(train, train), data.y[train], **params)
+        return model, features(test, train)
+
+    return fit
+
+
+def _one_per_row(value: Any, size: int) -> bool:
+    if isinstance(value, list):
+        return len(value) == size
+    return tuple(getattr(value, "shape", ()))[:1] == (size,)
+
+
+def _seeded(estimator: Any, entropy: list[int]) -> Any:
+    """A fresh copy, with a seed wherever `random_state` is None."""
+    model = clone(estimator, safe=False)
+    unseeded = [name for name, value in _settings(model, "random_state") if value is None]
+    if unseeded:
+        seeds = np.random.SeedSequence(entropy).generate_state(len(unseeded)) >> 1
+        model.set_params(**dict(zip(unseeded, seeds.tolist(), strict=True)))
+    return model
+
+
+def _settings(model: Any, name: str) -> list[tuple[str, Any]]:
+    """Every parameter of this name, in the model or nested in it."""
+    params = model.get_params(deep=True) if hasattr(model, "get_params") else {}
+    return [(key, value) for key, value in params.items() if key.rpartition("__")[2] == name]
+
+
+def _class_indices(labels: Any, classes: Any, size: int) -> IntArray:
+    labels = np.asarray(labels).ravel()
+    if len(labels) != size:
+        raise ValueError(f"the model gave {len(labels):,} labels for {size:,} rows")
+    index = {label: position for position, label in enumerate(classes.tolist())}
+    try:
+        return np.array([index[label] for label in labels.tolist()], dtype=np.int32)
+    except KeyError as error:
+        raise ValueError(f"the model gave the label {error}, which is no class of y") from None
+
+
+def _scores(model: Any, rows: Any, classes: Any) -> FloatArray | None:
+    """Probabilities, else decision values, with a column even for a class that training lacked."""
+    if not hasattr(model, "classes_"):
+        return None
+    known = _class_indices(model.classes_, classes, len(model.classes_))
+    if hasattr(model, "predict_proba"):
+        scores, for_unseen = np.asarray(model.predict_proba(rows), dtype=np.float64), 0.0
+    elif hasattr(model, "decision_function") and not _scores_pairs(model, len(known)):
+        scores = np.asarray(model.decision_function(rows), dtype=np.float64)
+        if len(known) == 2 and scores.shape[1:] in ((), (1,)):
+            scores = np.column_stack([-scores, scores])
+            if len(classes) == 2:
+                return _finite(scores[:, [known.argmax()]])
+        for_unseen = min(scores.min(), 0.0) - 1
+    else:
+        return None
+    if scores.shape[1:] != known.shape:
+        raise ValueError(f"the model gave scores of shape {scores.shape} for {len(known)} classes")
+    aligned = np.full((len(scores), len(classes)), for_unseen)
+    aligned[:, known] = scores
+    return _finite(aligned)
+
+
+def _scores_pairs(model: Any, n_classes: int) -> bool:
+    """Whether its decision values belong to pairs of classes."""
+    if n_classes < 3:
+        return False
+    chosen = getattr(model, "best_estimator_", model)
+    return any(value == "ovo" for _, value in _settings(chosen, "decision_function_shape"))
+
+
+def _finite(scores: FloatArray) -> FloatArray:
+    if not np.isfinite(scores).all():
+        raise ValueError("the model gave scores that are NaN or infinite")
+    return scores

@@ -1,0 +1,46 @@
+"""A recipe: the fingerprint of all that decides a model's folds. Equal recipes may share folds."""
+
+import numpy as np
+import scipy
+import sklearn
+from sklearn.base import clone
+
+from kstat.training import fitting
+from kstat.training.fingerprint import OpaqueError, fingerprint
+from kstat.training.problem import Problem
+from kstat.training.splits import Splits
+
+# Fitting may change a global that the estimator refers to, such as a counter or a cache. That is
+# no edit, so the fingerprint after the fits stands for the one before them.
+_before_fitting: dict[str, str] = {}
+
+
+def data_fingerprint(problem: Problem, splits: Splits, seed: int) -> str | None:
+    """All that the models on one dataset share. None if some of it cannot be read."""
+    data = problem.data
+    tools = fitting, np.__version__, scipy.__version__, sklearn.__version__
+    known = problem.ids, problem.groups, dict(problem.segments)
+    return _readable([data.X, data.y, data.fit_params, known, splits.fingerprint, seed, tools])
+
+
+def estimator_fingerprint(estimator: object) -> str | None:
+    """Its class, code and parameters. None if some of it cannot be read."""
+    found = _readable(clone(estimator, safe=False))
+    return found and _before_fitting.get(found, found)
+
+
+def note_fitted(estimator: object, before: str | None) -> None:
+    after = _readable(clone(estimator, safe=False))
+    if before and after and after != before:
+        _before_fitting[after] = before
+
+
+def recipe(data: str | None, estimator: str | None) -> str | None:
+    return data and estimator and fingerprint([data, estimator])
+
+
+def _readable(value: object) -> str | None:
+    try:
+        return fingerprint(value)
+    except OpaqueError:
+        return None

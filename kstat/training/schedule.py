@@ -1,0 +1,95 @@
+"""Sharing out the folds that are missing, in rounds of short tasks."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kstat.training.fitting import TASK_SECONDS, FittedFold, Task, describe_error
+from kstat.training.problem import Problem
+from kstat.training.splits import Splits
+from kstat.training.workers import WorkerLostError, Workers
+
+# Row numbers and scores in flight. Workers may outrun the store, and a round bounds the backlog.
+_ROUND_VALUES = 4_000_000
+_TASK_VALUES = 250_000
+_FOLD_OVERHEAD = 100  # the objects around one fold, counted in such values
+_TASKS_PER_WORKER = 2  # the least in a round, however large the folds
+_LOSSES_ALLOWED = 2  # by one job that runs alone, with no fold fitted in between
+
+
+@dataclass(eq=False)
+class Job:
+    """One model on one dataset."""
+
+    estimator: Any
+    problem: Problem
+    splits: Splits
+    seed: int
+    missing: set[int] = field(default_factory=set)  # indices of the splits still to fit
+    seconds_per_fold: float = 0.0  # until measured, tasks end by their own clock
+    error: str | None = None
+
+    @property
+    def pending(self) -> bool:
+        return bool(self.missing) and self.error is None
+
+
+def fit_missing(jobs: Sequence[Job], workers: Workers) -> Iterator[tuple[Job, list[FittedFold]]]:
+    """Yields folds as they arrive, and a job once more, with its `error` set, if it fails."""
+    try:
+        while any(job.pending for job in jobs):
+            yield from _round(jobs, workers)
+    except WorkerLostError:
+        # Any of them may be what kills workers; alone, it takes no other down.
+        for job in jobs:
+            yield from _alone(job, workers)
+
+
+def _alone(job: Job, workers: Workers) -> Iterator[tuple[Job, list[FittedFold]]]:
+    losses = 0
+    while job.pending:
+        before = len(job.missing)
+        try:
+            yield from _round([job], workers)
+        except WorkerLostError as error:
+            losses = 1 if len(job.missing) < before else losses + 1
+            if losses >= _LOSSES_ALLOWED:
+                job.error = describe_error(error.__cause__ or error)
+                yield job, []
+
+
+def _round(jobs: Sequence[Job], workers: Workers) -> Iterator[tuple[Job, list[FittedFold]]]:
+    tasks = _plan(jobs, workers.count())
+    # Lazily, so that a model that has failed is given no more work.
+    wanted = ((task, jobs[task.job].problem.data) for task in tasks if jobs[task.job].pending)
+    for outcome in workers.run(wanted):
+        job = jobs[outcome.job]
+        if outcome.folds:
+            job.missing.difference_update(fold.index for fold in outcome.folds)
+            job.seconds_per_fold = outcome.seconds / len(outcome.folds)
+            yield job, outcome.folds
+        if outcome.error is not None and job.error is None:
+            job.error = outcome.error
+            yield job, []
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+
+
+def _plan(jobs: Sequence[Job], n_workers: int) -> list[Task]:
+    pending = [(number, job) for number, job in enumerate(jobs) if job.pending]
+    fair_share = math.ceil(sum(len(job.missing) for _, job in pending) / n_workers)
+    tasks: list[Task] = []
+    in_flight = 0
+    for number, job in pending:
+        per_fold = job.splits.largest * (2 + len(job.problem.data.classes)) + _FOLD_OVERHEAD
+        in_time = TASK_SECONDS / job.seconds_per_fold if job.seconds_per_fold else math.inf
+        size = max(1, int(min(fair_share, in_time, _TASK_VALUES / per_fold)))
+        missing = sorted(job.missing)
+        for start in range(0, len(missing), size):
+            if in_flight > _ROUND_VALUES and len(tasks) >= _TASKS_PER_WORKER * n_workers:
+                return tasks
+            splits = [(index, job.splits[index]) for index in missing[start : start + size]]
+            tasks.append(Task(number, job.estimator, job.seed, splits))
+            in_flight += per_fold * len(splits)
+    return tasks

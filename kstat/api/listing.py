@@ -5,10 +5,10 @@ from typing import Unpack
 
 from kstat.api.mirror import unpublished
 from kstat.api.workspace import Where, Workspace
-from kstat.core.design import identity_of, read_design
 from kstat.core.errors import unknown
 from kstat.core.evaluations import Evaluation
 from kstat.core.names import Names, parse_reference, several
+from kstat.core.pairing import Layout
 from kstat.report.result import Result
 from kstat.store.datasets import experiment_names, read_datasets
 from kstat.store.evaluations import read_evaluations
@@ -75,7 +75,7 @@ def _designs(db: Session, evaluations: Sequence[Evaluation]) -> dict[int, str]:
     used = {fold.test_set_id for folds in folds_of.values() for fold in folds if fold.test_set_id}
     test_sets = read_test_sets(db, used)
     return {
-        evaluation_id: str(read_design(folds, test_sets, identity_of(folds, test_sets)))
+        evaluation_id: Layout(folds, test_sets).design().name
         for evaluation_id, folds in folds_of.items()
         if folds
     }

@@ -3,7 +3,10 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from itertools import pairwise
+
+import numpy as np
 
 from kstat.core.arrays import IntArray
 from kstat.core.evaluations import StoredFold, TestSet
@@ -38,10 +41,26 @@ class Design:
     n_samples: int | None = None  # of a k-fold, if each fold was surely trained on all the rest
 
     @property
+    def pairs_samples(self) -> bool:
+        """Stratified folds match by position even when they differ; one test set is trusted."""
+        return self.identity is Identity.IDS or (
+            self.identity is Identity.POSITIONS and self.kind is Kind.ONE_TEST_SET
+        )
+
+    @cached_property
     def seeds(self) -> int:
         return min(map(len, self.splits.values()))
 
-    def __str__(self) -> str:
+    @cached_property
+    def split_of_fold(self) -> IntArray:
+        """Each fold's split, numbered alike in all designs that have these splits."""
+        numbers = np.empty(sum(map(len, self.splits.values())), dtype=np.intp)
+        for number, key in enumerate(sorted(self.splits, key=str)):
+            numbers[list(self.splits[key])] = number
+        return numbers
+
+    @cached_property
+    def name(self) -> str:
         repeats = len(self.repeats)
         sizes = {len(splits) for splits in self.repeats.values()}
         if self.kind is Kind.K_FOLD:

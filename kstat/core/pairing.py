@@ -1,0 +1,169 @@
+"""Whether two evaluations were tested on the same samples. An overlap is never compared."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kstat.core.arrays import IntArray
+from kstat.core.design import Design, Identity, identity_of, read_design
+from kstat.core.evaluations import StoredFold, TestSet
+from kstat.core.folds import describe_fold
+
+_SAME_SPLITS = "Evaluate both on the same splits, for instance with a fixed random_state."
+
+
+class Mismatch(Exception):
+    """Why two evaluations cannot be paired."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The folds of an evaluation. Evaluations on the same splits can share one."""
+
+    folds: Sequence[StoredFold]
+    test_sets: Mapping[int, TestSet]
+    _designs: dict[Identity, Design] = field(default_factory=dict)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return identity_of(self.folds, self.test_sets)
+
+    def design(self, identity: Identity | None = None) -> Design:
+        identity = identity or self.identity
+        if identity not in self._designs:
+            self._designs[identity] = read_design(self.folds, self.test_sets, identity)
+        return self._designs[identity]
+
+    def test_set(self, fold: StoredFold) -> TestSet:
+        return self.test_sets[fold.test_set_id or 0]
+
+    def samples(self, identity: Identity | None = None) -> list[IntArray]:
+        """Each fold's sample numbers, or its rows' positions where ids are not to be trusted."""
+        by_ids = (identity or self.identity) is Identity.IDS
+        used = map(self.test_set, self.folds)
+        return [_samples(t) if by_ids else np.arange(len(t.y_true)) for t in used]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    identity: Identity
+    model: Design
+    baseline: Design  # with the same splits as the model's
+    logged_ratio: float | None  # summed test sizes over summed training sizes
+    derived_ratio: float | None  # the same, where the design implies the training sizes
+
+
+def pair(model: Layout, baseline: Layout, names: tuple[str, str]) -> Pairing:
+    """Pair the folds of two evaluations, or raise the `Mismatch` that prevents it."""
+    identity = max(model.identity, baseline.identity, key=list(Identity).index)
+    ours, theirs = model.design(identity), baseline.design(identity)
+    if ours.splits.keys() != theirs.splits.keys():
+        explain = _other_test_sets if identity is Identity.IDS else _other_numbers
+        raise Mismatch(explain(model, baseline, identity, names))
+    tested: list[int | None] = []
+    trained: list[int | None] = []
+    for key, indices in theirs.splits.items():
+        mine = [model.folds[index] for index in ours.splits[key]]
+        yours = [baseline.folds[index] for index in indices]
+        if identity is Identity.POSITIONS:
+            _check_positions(model, baseline, mine[0], yours[0], names)
+        tested.append(_agreed("test", [f.n_test for f in mine], [f.n_test for f in yours], mine[0]))
+        trained.append(
+            _agreed("training", [f.n_train for f in mine], [f.n_train for f in yours], mine[0])
+        )
+    derived = None
+    if theirs.n_samples is not None:
+        derived = _ratio(tested, [theirs.n_samples - (size or 0) for size in tested])
+    return Pairing(identity, ours, theirs, _ratio(tested, trained), derived)
+
+
+def _ratio(tested: Sequence[int | None], trained: Sequence[int | None]) -> float | None:
+    if not all(tested) or not all(trained):
+        return None
+    return sum(filter(None, tested)) / sum(filter(None, trained))
+
+
+def _agreed(
+    kind: str, mine: Sequence[int | None], yours: Sequence[int | None], fold: StoredFold
+) -> int | None:
+    """The size that either side states; the smallest, where seeds differ."""
+    ours, theirs = set(filter(None, mine)), set(filter(None, yours))
+    if ours and theirs and ours != theirs:
+        raise Mismatch(
+            f"their {kind} sizes differ, first at {describe_fold(fold.key)} "
+            f"({min(ours - theirs or ours):,} and {min(theirs - ours or theirs):,}). {_SAME_SPLITS}"
+        )
+    return min(ours | theirs, default=None)
+
+
+def _check_positions(
+    model: Layout, baseline: Layout, mine: StoredFold, yours: StoredFold, names: tuple[str, str]
+) -> None:
+    for layout, fold, name, other in ((model, mine, *names), (baseline, yours, *names[::-1])):
+        if not fold.in_logged_order and not layout.test_set(fold).counts_rows:
+            raise Mismatch(f"{name} has sample ids and {other} has none. Log both with ids.")
+    if model.test_set(mine).label_sequence != baseline.test_set(yours).label_sequence:
+        raise Mismatch(_other_labels(mine))
+
+
+def _other_labels(fold: StoredFold) -> str:
+    return (
+        f"their true labels differ, first at {describe_fold(fold.key)}. Without sample ids the "
+        f"rows must come in the same order. {_SAME_SPLITS}"
+    )
+
+
+def _other_numbers(
+    model: Layout, baseline: Layout, identity: Identity, names: tuple[str, str]
+) -> str:
+    ours, theirs = ({fold.key for fold in layout.folds} for layout in (model, baseline))
+    one_each = len(model.design(identity).splits) == len(baseline.design(identity).splits) == 1
+    if ours == theirs or one_each:
+        return _other_labels(model.folds[0])
+    first = min(ours ^ theirs)
+    return (
+        f"{names[first in ours]} lacks {describe_fold(first)} ({len(ours)} folds against "
+        f"{len(theirs)}). Without sample ids, folds pair by their numbers."
+    )
+
+
+def _other_test_sets(
+    model: Layout, baseline: Layout, identity: Identity, names: tuple[str, str]
+) -> str:
+    def unmatched(layout: Layout, other: Layout) -> list[StoredFold]:
+        known: Mapping[Hashable, object] = other.design(identity).splits
+        return [fold for fold in layout.folds if fold.test_set_id not in known]
+
+    ours, theirs = unmatched(model, baseline), unmatched(baseline, model)
+    if not ours or not theirs:
+        extra = ours or theirs
+        return (
+            f"{names[bool(ours)]} lacks {len(extra)} of the other's test sets, first that of "
+            f"{describe_fold(extra[0].key)}. Log the missing folds."
+        )
+    first = model.test_set(ours[0])
+    where = f"first at {describe_fold(ours[0].key)}"
+    shared = [np.isin(_samples(first), _samples(baseline.test_set(fold))).sum() for fold in theirs]
+    nearest = baseline.test_set(theirs[int(np.argmax(shared))])
+    if np.array_equal(_samples(first), _samples(nearest)):
+        changed = int((first.y_true != nearest.y_true).sum())
+        return (
+            f"their true labels differ, {where} ({changed:,} of {len(first.y_true):,} samples). "
+            "If a label was corrected, evaluate both again."
+        )
+    mine, yours = (
+        np.unique(np.concatenate([_samples(layout.test_set(fold)) for fold in layout.folds]))
+        for layout in (model, baseline)
+    )
+    size = max(len(first.y_true), len(nearest.y_true))
+    reason = f"their test sets differ, {where} ({size - max(shared):,} of {size:,} samples)"
+    if len(mine) != len(yours):
+        reason += f", and cover {len(mine):,} and {len(yours):,} samples, so the data may differ"
+    return f"{reason}. {_SAME_SPLITS}"
+
+
+def _samples(test_set: TestSet) -> IntArray:
+    assert test_set.samples is not None
+    return test_set.samples

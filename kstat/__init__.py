@@ -8,11 +8,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kstat.api.compare import compare as compare
+    from kstat.api.consensus import consensus as consensus
+    from kstat.api.cross_validation import cross_validate as cross_validate
     from kstat.api.delete import delete as delete
+    from kstat.api.demo import demo as demo
+    from kstat.api.diff import diff as diff
     from kstat.api.evaluation import evaluation as evaluation
+    from kstat.api.gate import gate as gate
     from kstat.api.importing import import_scores as import_scores
     from kstat.api.listing import list as list
     from kstat.api.log import log as log
+    from kstat.api.power import power as power
+    from kstat.api.rank import rank as rank
+    from kstat.api.run import run as run
+    from kstat.api.show import show as show
     from kstat.api.sql import sql as sql
     from kstat.api.sync import sync as sync
     from kstat.api.ui import ui as ui
@@ -27,6 +37,16 @@ if TYPE_CHECKING:
     from kstat.training.svm import KernelSVC as KernelSVC
 
 _HOMES = {
+    "compare": "api.compare",
+    "rank": "api.rank",
+    "consensus": "api.consensus",
+    "gate": "api.gate",
+    "diff": "api.diff",
+    "power": "api.power",
+    "show": "api.show",
+    "cross_validate": "api.cross_validation",
+    "run": "api.run",
+    "demo": "api.demo",
     "db_status": "api.upgrades",
     "db_upgrade": "api.upgrades",
     "delete": "api.delete",

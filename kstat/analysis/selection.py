@@ -35,9 +35,9 @@ def stored_evaluations(db: Session, experiment: str, datasets: Sequence[str]) ->
 
 
 def lineups(
-    evaluations: Sequence[Evaluation], models: Sequence[str], baseline: str | None = None
+    evaluations: Sequence[Evaluation], models: Sequence[str], baseline: str | None, keep_empty: bool
 ) -> list[Lineup]:
-    """For each dataset that has any of them: the named models, or all, and the baseline.
+    """The named models, or all, and the baseline, on each dataset that has any of them.
 
     A bare name means the newest version, whatever its state.
     """
@@ -54,7 +54,7 @@ def lineups(
             # The pinned baseline may be the newest version, which would then stand twice.
             pinned = entries[str(base[0])]
             entries = {n: e for n, e in entries.items() if e is not pinned or n == str(base[0])}
-        if any(entries.values()):
+        if keep_empty or any(entries.values()):
             found.append(Lineup(versions[0].dataset, entries))
     return found
 

@@ -6,8 +6,9 @@ import sys
 
 import typer
 
-from kstat.cli import housekeeping, importing, mirror, recording
+from kstat.cli import analysis, housekeeping, importing, mirror, recording, studies
 from kstat.cli.options import command
+from kstat.cli.questions import question_options
 
 # Plain help starts faster than Rich's, and reads no markup into names.
 app = typer.Typer(
@@ -20,8 +21,17 @@ app = typer.Typer(
 )
 database = typer.Typer(help="Check or migrate the store's schema.", no_args_is_help=True)
 
+app.command("demo")(command(studies.demo))
 app.command("log")(command(recording.log))
 app.command("import")(command(importing.import_scores))
+app.command("run")(command(studies.run))
+app.command("compare")(command(analysis.compare, question_options))
+app.command("rank")(command(analysis.rank, question_options))
+app.command("consensus")(command(analysis.consensus, question_options))
+app.command("gate")(command(analysis.gate, question_options))
+app.command("diff")(command(analysis.diff))
+app.command("show")(command(analysis.show, question_options))
+app.command("power")(command(analysis.power, question_options))
 app.command("list")(command(housekeeping.list_evaluations))
 app.command("sql")(command(housekeeping.sql))
 app.command("sync")(command(mirror.sync))

@@ -86,15 +86,19 @@ def check_output(output: Path) -> None:
         raise InputError(f"Cannot write {output}: name a file in a folder that exists.")
 
 
-def command(function: Callable[..., Result | None]) -> Callable[..., None]:
+def command(
+    function: Callable[..., Result | None], shared: Callable[..., Where] | None = None
+) -> Callable[..., None]:
     """Make a Typer command of a function that takes `where` and returns a result to show.
 
+    The options that `shared` declares are added to the command, and their values to `where`.
     A function with an `output` parameter of its own writes its own file and returns None. One
     with a `show` parameter is given the function that shows a result, to call before it ends.
     """
     declared = inspect.signature(function).parameters
     own = [p for p in declared.values() if p.name not in ("where", "show")]
     placing = inspect.signature(_where_options).parameters
+    sharing = inspect.signature(shared).parameters if shared else {}
     writes_itself = any(parameter.name == "output" for parameter in own)
     showing = {} if writes_itself else inspect.signature(_output_options).parameters
 
@@ -103,6 +107,8 @@ def command(function: Callable[..., Result | None]) -> Callable[..., None]:
         with _messages_on_stderr():
             try:
                 where = _where_options(**{name: values.pop(name) for name in placing})
+                if shared is not None:
+                    where |= shared(**{name: values.pop(name) for name in sharing})
                 show = _output_options(**{name: values.pop(name) for name in showing})
                 if "show" in declared:
                     values["show"] = show
@@ -115,7 +121,7 @@ def command(function: Callable[..., Result | None]) -> Callable[..., None]:
                 status = _report(error)
         raise typer.Exit(status)
 
-    parameters = [*own, *placing.values(), *showing.values()]
+    parameters = [*own, *sharing.values(), *placing.values(), *showing.values()]
     keywords = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in parameters]
     vars(run).update(__signature__=inspect.Signature(keywords))
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

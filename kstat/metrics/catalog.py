@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from functools import cached_property, partial
+from math import inf
 
 from kstat.core.arrays import FloatArray
 from kstat.metrics import labels, losses, ranking
@@ -32,6 +33,7 @@ class Metric:
     # For a proportion: the number of rows that it is a share of.
     trials: Callable[[Counts], FloatArray] | None = field(default=None, compare=False, repr=False)
     stored: bool = True
+    bounds: tuple[float, float] = (0.0, 1.0)  # an interval is cut off at them
 
     def needs_positive(self, n_classes: int) -> bool:
         """Whether the value depends on the positive class, in a dataset with so many classes."""
@@ -92,15 +94,15 @@ _TABLE = (
            "Share of negatives that are rejected", trials=lambda c: c.n - c.positive.support),
     *_f_measures("f1", 1),
     Metric("mcc", True, Needs.LABELS, labels.mcc,
-           "Matthews correlation of true and predicted labels"),
+           "Matthews correlation of true and predicted labels", bounds=(-1, 1)),
     Metric("kappa", True, Needs.LABELS, labels.kappa,
-           "Cohen's agreement beyond chance"),
+           "Cohen's agreement beyond chance", bounds=(-1, 1)),
     Metric("information_gain", True, Needs.LABELS, labels.information_gain,
-           "Bits that a prediction tells of the true label, even if it is inverted"),
+           "Bits that a prediction tells of the true label, even if it is inverted", bounds=(0, inf)),
     Metric("normalized_information_gain", True, Needs.LABELS, labels.normalized_information_gain,
            "Information gain as a share of the true labels' entropy"),
     Metric("cost", False, Needs.LABELS | Needs.COSTS, labels.cost,
-           "Mean cost of a prediction", stored=False),
+           "Mean cost of a prediction", stored=False, bounds=(-inf, inf)),
     Metric("roc_auc", True, Needs.SCORES, ranking.roc_auc,
            "Area under the ROC curve"),
     Metric("average_precision", True, Needs.SCORES | Needs.POSITIVE, ranking.average_precision,
@@ -110,9 +112,9 @@ _TABLE = (
     Metric("expected_cost", False, Needs.SCORES, ranking.expected_cost,
            "Area under the cost curve's lower envelope", stored=False),
     Metric("log_loss", False, Needs.PROBABILITIES, losses.log_loss,
-           "Mean negative logarithm of the true class's probability"),
+           "Mean negative logarithm of the true class's probability", bounds=(0, inf)),
     Metric("brier", False, Needs.PROBABILITIES, losses.brier,
-           "Mean squared error of the probabilities"),
+           "Mean squared error of the probabilities", bounds=(0, 2)),
 )
 # fmt: on
 

@@ -61,6 +61,8 @@ class Outcome:
     identical: bool = False  # the test saw no difference on any fold or sample
     standard_error: float | None = None  # of `diff`
     error_df: float | None = None  # of the standard error; None if `diff` is taken as normal
+    # McNemar's table: both right, only the baseline, only the model, neither.
+    agreement: tuple[int, int, int, int] | None = None
 
 
 def join_notes(*notes: str | None) -> str | None:

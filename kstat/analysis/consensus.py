@@ -1,0 +1,93 @@
+"""Wang and Hu's integrated evaluation: every method crossed with every criterion."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from kstat.analysis.duels import Duel, Verdict, judged_duels, refuse_if_unsuited
+from kstat.analysis.panels import Panel
+from kstat.analysis.question import Question
+from kstat.core.errors import NothingToCompareError
+
+METHODS = ("mean", "paired-t", "corrected-t")
+CRITERIA = ("accuracy", "precision", "recall", "f1", "information_gain")
+_AVERAGED = ("precision", "recall", "f1")
+LEVEL = "level"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """On how many datasets a model is better than, level with and worse than the baseline."""
+
+    method: str
+    criterion: str
+    better: int
+    level: int
+    worse: int
+
+    @property
+    def verdict(self) -> str:
+        if self.better == self.worse:
+            return LEVEL
+        return (Verdict.BETTER if self.better > self.worse else Verdict.WORSE).value
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One model against the baseline, on the datasets where every cell has an answer."""
+
+    model: str
+    cells: Sequence[Cell]
+    left_out: dict[str, str]  # dataset: why
+
+    @property
+    def votes(self) -> Counter[str]:
+        return Counter(cell.verdict for cell in self.cells)
+
+    @property
+    def verdict(self) -> str:
+        if not self.cells:
+            return Verdict.NOT_COMPARABLE.value
+        verdict, count = self.votes.most_common(1)[0]
+        return verdict if 2 * count > len(self.cells) else Verdict.INCONCLUSIVE.value
+
+
+def opinions(panels: Sequence[Panel], question: Question) -> list[Opinion]:
+    baseline = str(question.baseline)
+    metrics = question.metrics
+    held: dict[str, dict[str, dict[tuple[str, str], Duel]]] = {}  # by model, dataset and cell
+    for panel in panels:
+        pairs = [(name, baseline) for name in panel.members if name != baseline]
+        many = len(panel.dataset.true_classes) > 2
+        for metric in metrics:
+            criterion = panel.criterion(
+                f"{metric}_macro" if many and metric in _AVERAGED else metric
+            )
+            for method in METHODS:
+                for duel in judged_duels(panel, pairs, criterion, replace(question, test=method)):
+                    cells = held.setdefault(duel.model, {}).setdefault(panel.dataset.name, {})
+                    cells[method, metric] = duel
+    if not held:
+        raise NothingToCompareError(f"There is no other model to compare with {baseline}.")
+    every = [cells for by_dataset in held.values() for cells in by_dataset.values()]
+    for cell in every[0]:
+        refuse_if_unsuited([cells[cell] for cells in every])
+    return [_opinion(model, by_dataset, metrics) for model, by_dataset in held.items()]
+
+
+def _opinion(
+    model: str, by_dataset: dict[str, dict[tuple[str, str], Duel]], metrics: Sequence[str]
+) -> Opinion:
+    left_out = {
+        dataset: str(obstacle)
+        for dataset, duels in by_dataset.items()
+        if (obstacle := next((duel.obstacle for duel in duels.values() if duel.obstacle), None))
+    }
+    counted = [duels for dataset, duels in by_dataset.items() if dataset not in left_out]
+    cells = []
+    for method in METHODS if counted else ():
+        for metric in metrics:
+            verdicts = Counter(duels[method, metric].verdict for duels in counted)
+            better, worse = verdicts[Verdict.BETTER], verdicts[Verdict.WORSE]
+            cells.append(Cell(method, metric, better, len(counted) - better - worse, worse))
+    return Opinion(model, cells, left_out)

@@ -1,0 +1,98 @@
+"""What models are judged by on one dataset: a metric, with its positive class and costs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from kstat.analysis.question import Costs
+from kstat.core.errors import InputError, listed, unknown
+from kstat.core.evaluations import Dataset
+from kstat.core.labels import find_class
+from kstat.metrics.catalog import METRICS, Metric, direction, find_metric
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    name: str
+    higher_is_better: bool
+    metric: Metric | None  # None for one that kstat cannot compute
+    positive: str | None
+    needs_positive: bool
+    costs: Mapping[tuple[str, str], float] | None
+
+    @property
+    def sign(self) -> int:
+        """Multiplying by it makes higher better."""
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def shown_positive(self) -> str | None:
+        return self.positive if self.needs_positive else None
+
+    def __str__(self) -> str:
+        return f"{self.name}({self.shown_positive})" if self.shown_positive else self.name
+
+
+def criterion(
+    name: str,
+    dataset: Dataset,
+    stored: Mapping[str, bool | None],
+    positive: str | None,
+    costs: Mapping[tuple[str, str], float] | None,
+) -> Criterion:
+    """`stored` are the experiment's metrics, with the direction that an import gave each."""
+    metric = find_metric(name)
+    if metric is None and name not in stored:
+        raise unknown("metric", name, [*METRICS, *stored])
+    higher = stored.get(name)
+    if higher is None:
+        higher = direction(name) if metric is None else metric.higher_is_better
+    if higher is None:
+        raise InputError(f"Nothing says whether higher is better for {name}; import it again.")
+    n_classes = len(dataset.true_classes)
+    needs_positive = bool(metric and n_classes and metric.needs_positive(n_classes))
+    return Criterion(name, higher, metric, positive, needs_positive, costs)
+
+
+def positives(label: object, datasets: Sequence[Dataset]) -> list[str | None]:
+    """Each dataset's positive class: the label where it has that class, else its own."""
+    found: dict[int, str] = {}
+    if label is not None:
+        for dataset in datasets:
+            with suppress(InputError):
+                found[dataset.id] = find_class(label, dataset.classes)
+        if not found:
+            find_class(label, {name for d in datasets for name in d.classes}, "positive class")
+    return [found.get(dataset.id, dataset.positive) for dataset in datasets]
+
+
+def cost_table(costs: Costs, datasets: Sequence[Dataset]) -> dict[tuple[str, str], float] | None:
+    if not costs:
+        return None
+    classes = {name for dataset in datasets for name in dataset.classes}
+    if isinstance(costs, Mapping):
+        table = {
+            (find_class(true, classes), find_class(predicted, classes)): float(cost)
+            for (true, predicted), cost in costs.items()
+        }
+    else:
+        table = dict(
+            _parse_cost(s, classes) for s in ([costs] if isinstance(costs, str) else costs)
+        )
+    if not all(map(math.isfinite, table.values())):
+        raise InputError("A cost must be a finite number.")
+    return table
+
+
+def _parse_cost(setting: str, classes: set[str]) -> tuple[tuple[str, str], float]:
+    """Classes may hold `:` and `=` themselves, so each colon is tried."""
+    cell, _, number = setting.rpartition("=")
+    for place in (index for index, character in enumerate(cell) if character == ":"):
+        with suppress(ValueError):
+            true, predicted = cell[:place], cell[place + 1 :]
+            return (find_class(true, classes), find_class(predicted, classes)), float(number)
+    raise InputError(
+        f"--cost takes TRUE:PREDICTED=NUMBER with classes among {listed(sorted(classes))}, "
+        f"not {setting!r}."
+    )

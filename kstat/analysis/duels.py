@@ -1,0 +1,130 @@
+"""One model against another, with the test that suits them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from kstat.analysis import fold_tests
+from kstat.analysis.criteria import Criterion
+from kstat.analysis.entries import Entry
+from kstat.analysis.matches import Match
+from kstat.analysis.obstacles import Obstacle, Unsuited
+from kstat.analysis.panels import Panel
+from kstat.analysis.procedures import Procedure, check_suits, default_procedure, find_procedure
+from kstat.analysis.question import Question
+from kstat.analysis.sample_tests import binomial_unpaired
+from kstat.core.design import Kind
+from kstat.core.errors import InputError
+from kstat.stats.adjust import adjust
+from kstat.stats.outcome import Hypothesis, Outcome, join_notes
+
+_UNTESTED = {
+    Kind.LEAVE_ONE_OUT: "No test holds its 5% on leave-one-out, so none was made. Use a repeated "
+    "k-fold, or name a --test.",
+    Kind.ONE_TEST_SET: "A single score allows no test. `kstat rank` tests across datasets.",
+}
+_LEAVE_ONE_OUT = "On leave-one-out, tests can raise 19% false alarms or more."
+
+
+class Verdict(StrEnum):
+    BASELINE = "baseline"
+    BETTER = "better"
+    WORSE = "worse"
+    INCONCLUSIVE = "inconclusive"
+    IDENTICAL = "identical"
+    NOT_COMPARABLE = "not-comparable"
+
+
+@dataclass(frozen=True)
+class Duel:
+    """Its outcome is oriented so that a positive difference favours the model."""
+
+    model: str
+    baseline: str
+    outcome: Outcome | None = None
+    obstacle: Obstacle | None = None
+    procedure: Procedure | None = None
+    match: Match | None = None
+    p_adjusted: float | None = None
+    verdict: Verdict = Verdict.NOT_COMPARABLE
+
+    @property
+    def note(self) -> str | None:
+        return str(self.obstacle) if self.obstacle else self.outcome and self.outcome.note
+
+
+def judged_duels(
+    panel: Panel, pairs: Sequence[tuple[str, str]], criterion: Criterion, question: Question
+) -> list[Duel]:
+    """The duels of (model, baseline) pairs, as one family for the adjustment."""
+    duels = [_duel(panel, model, baseline, criterion, question) for model, baseline in pairs]
+    p_values = adjust([duel.outcome and duel.outcome.p_value for duel in duels], question.adjust)
+    return [
+        replace(duel, p_adjusted=p, verdict=_verdict(duel, p, question.hypothesis))
+        for duel, p in zip(duels, p_values, strict=True)
+    ]
+
+
+def refuse_if_unsuited(duels: Sequence[Duel]) -> None:
+    """A question that fits none of the results is the user's to change."""
+    unsuited = [duel.obstacle for duel in duels if isinstance(duel.obstacle, Unsuited)]
+    if unsuited and all(duel.obstacle for duel in duels):
+        raise InputError(str(unsuited[0]))
+
+
+def _duel(
+    panel: Panel, model: str, baseline: str, criterion: Criterion, question: Question
+) -> Duel:
+    procedure = None if question.test is None else find_procedure(question.test)
+    match = None
+    try:
+        ours, theirs = panel.entry(model), panel.entry(baseline)
+        for entry in (ours, theirs):
+            entry.values(criterion)  # so that a metric that either lacks is the reason given
+        try:
+            match = Match(ours, theirs, panel.pairing(ours, theirs), criterion, question)
+        except Obstacle:
+            if question.test != "binomial" or not _are_two_test_sets(criterion, ours, theirs):
+                raise
+            outcome = binomial_unpaired(ours, theirs, question.hypothesis)
+            return Duel(model, baseline, outcome, procedure=procedure)
+        procedure = procedure or default_procedure(match)
+        return Duel(model, baseline, _run(procedure, match), None, procedure, match)
+    except Obstacle as obstacle:
+        return Duel(model, baseline, None, obstacle, procedure, match)
+
+
+def _run(procedure: Procedure | None, match: Match) -> Outcome:
+    if procedure is None:
+        plain = fold_tests.mean(replace(match, question=Question()))
+        outcome = replace(plain, note=_UNTESTED[match.design.kind])
+    else:
+        check_suits(procedure, match)
+        outcome = procedure.run(match)
+        if match.design.kind is Kind.LEAVE_ONE_OUT and outcome.p_value is not None:
+            outcome = replace(outcome, note=join_notes(outcome.note, _LEAVE_ONE_OUT))
+    if outcome.diff is None:
+        raise Obstacle(f"{match.criterion.name} cannot be compared. {outcome.note}")
+    return outcome
+
+
+def _are_two_test_sets(criterion: Criterion, *entries: Entry) -> bool:
+    return criterion.name in ("accuracy", "error_rate") and all(
+        len(entry.folds) == 1 and entry.has_predictions and not entry.has_groups
+        for entry in entries
+    )
+
+
+def _verdict(duel: Duel, p_adjusted: float | None, hypothesis: Hypothesis) -> Verdict:
+    outcome = duel.outcome
+    if outcome is None or outcome.diff is None:
+        return Verdict.NOT_COMPARABLE
+    if outcome.identical:
+        return Verdict.IDENTICAL
+    if duel.procedure is not None and duel.procedure.name == "mean":
+        decided = outcome.diff != 0
+    else:
+        decided = p_adjusted is not None and p_adjusted < hypothesis.alpha
+    if not decided:
+        return Verdict.INCONCLUSIVE
+    return Verdict.BETTER if outcome.diff > hypothesis.margin else Verdict.WORSE

@@ -1,0 +1,124 @@
+"""One model's results on one dataset, read from the store as they are needed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kstat.analysis.criteria import Criterion
+from kstat.analysis.obstacles import Obstacle, Unsuited
+from kstat.core.arrays import FloatArray, IntArray, TextArray
+from kstat.core.design import Design, is_leave_one_out
+from kstat.core.errors import listed
+from kstat.core.evaluations import Evaluation, StoredFold, Summary
+from kstat.core.folds import Predictions
+from kstat.core.pairing import Layout
+from kstat.metrics.measure import measure, pooled
+from kstat.metrics.summary import summarise
+from kstat.store.fold_reads import read_predictions
+from kstat.store.metrics import read_fold_metrics
+from kstat.store.session import Session
+
+
+@dataclass(eq=False)
+class Entry:
+    """A finished evaluation. It is usable only within the transaction that made it."""
+
+    db: Session
+    name: str  # as the user would give it: `rbf`, or `rbf@1`
+    evaluation: Evaluation
+    folds: Sequence[StoredFold]
+    layout: Layout
+    _values: dict[Criterion, FloatArray] = field(default_factory=dict)
+    _by_split: dict[tuple[Criterion, int], FloatArray] = field(default_factory=dict)
+
+    @cached_property
+    def has_predictions(self) -> bool:
+        return all(fold.test_set_id is not None for fold in self.folds)
+
+    @cached_property
+    def has_groups(self) -> bool:
+        return any(fold.has_groups for fold in self.folds)
+
+    @cached_property
+    def predictions(self) -> list[Predictions]:
+        """Each fold's labels and scores."""
+        return self.read()
+
+    @cached_property
+    def groups(self) -> list[TextArray | None]:
+        return [fold.groups for fold in self.read(scores=False, attributes=True)]
+
+    def read(self, **parts: bool) -> list[Predictions]:
+        """Each fold's rows, with the parts that `read_predictions` offers."""
+        if not self.has_predictions:
+            raise Obstacle(f"{self.name} was imported as scores, without its predictions.")
+        return read_predictions(self.db, self.evaluation.dataset, self.folds, **parts)
+
+    def values(self, criterion: Criterion) -> FloatArray:
+        """The criterion on each fold; NaN where it is undefined."""
+        if criterion not in self._values:
+            self._values[criterion] = self._read_values(criterion)
+        return self._values[criterion]
+
+    def split_values(self, criterion: Criterion, design: Design) -> FloatArray:
+        """The criterion on each split, averaged over seeds, in an order that pairs share."""
+        key = criterion, id(design)
+        if key not in self._by_split:
+            split = design.split_of_fold
+            self._by_split[key] = np.bincount(split, self.values(criterion)) / np.bincount(split)
+        return self._by_split[key]
+
+    def summary(self, criterion: Criterion) -> Summary | None:
+        values = self.values(criterion)
+        if criterion.metric and self.has_predictions and is_leave_one_out(self.folds):
+            (value,) = self.measure(criterion, [pooled(self.predictions)])
+            return None if np.isnan(value) else Summary(float(value), None, len(self.folds))
+        return summarise(values)
+
+    @staticmethod
+    def measure(criterion: Criterion, folds: Sequence[Predictions]) -> FloatArray:
+        assert criterion.metric is not None
+        return measure([criterion.metric], folds, criterion.positive, criterion.costs)[
+            criterion.name
+        ]
+
+    @cached_property
+    def _fold_ids(self) -> IntArray:
+        return np.array([fold.id for fold in self.folds])
+
+    def _read_values(self, criterion: Criterion) -> FloatArray:
+        dataset, metric = self.evaluation.dataset, criterion.metric
+        if self.has_predictions and criterion.needs_positive and criterion.positive is None:
+            raise Unsuited(
+                f"{criterion.name} depends on the positive class, and {dataset.name} has none "
+                f"declared. Add --positive with one of {listed(sorted(dataset.true_classes))}"
+                + ("." if metric and metric.needs_scores else ", or use a _macro metric.")
+            )
+        if criterion.positive == dataset.positive or metric is None or not self.has_predictions:
+            stored = read_fold_metrics(self.db, self.evaluation, [criterion.name])
+            if stored and len(stored[criterion.name][0]) >= len(self.folds):
+                fold_ids, values = stored[criterion.name]
+                return values[np.searchsorted(fold_ids, self._fold_ids)]
+        if metric is None or not self.has_predictions:
+            raise Obstacle(f"{self.name} has no {criterion.name} for some or all of its folds.")
+        if metric.needs_costs and criterion.costs is None:
+            raise Unsuited("The metric cost needs --cost TRUE:PREDICTED=X.")
+        if metric.needs_scores and any(fold.scores is None for fold in self.predictions):
+            raise Obstacle(f"{criterion.name} needs scores, and {self.name} was logged without.")
+        values = self.measure(criterion, self.predictions)
+        if metric.needs_probabilities and np.isnan(values).any():
+            raise Obstacle(
+                f"{criterion.name} needs probabilities, and {self.name}'s scores are none."
+            )
+        return values
+
+
+@dataclass(frozen=True)
+class Absentee:
+    """A model that was asked for, but has nothing to compare on this dataset."""
+
+    name: str
+    evaluation: Evaluation | None
+    reason: str

@@ -1,0 +1,87 @@
+"""Two models on one dataset and one criterion: the input of every test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kstat.analysis.criteria import Criterion
+from kstat.analysis.entries import Entry
+from kstat.analysis.obstacles import Obstacle
+from kstat.analysis.question import Question
+from kstat.core.arrays import FloatArray
+from kstat.core.design import Design, Kind
+from kstat.core.pairing import Pairing
+from kstat.stats.outcome import Hypothesis
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    model: Entry
+    baseline: Entry
+    pairing: Pairing
+    criterion: Criterion
+    question: Question
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        return self.question.hypothesis
+
+    @property
+    def design(self) -> Design:
+        return self.pairing.baseline
+
+    @property
+    def has_groups(self) -> bool:
+        return self.model.has_groups or self.baseline.has_groups
+
+    @property
+    def has_seeds(self) -> bool:
+        return max(len(self.model.folds), len(self.baseline.folds)) > len(self.design.splits)
+
+    @cached_property
+    def _sides(self) -> tuple[FloatArray, FloatArray]:
+        ours = self.model.split_values(self.criterion, self.pairing.model)
+        theirs = self.baseline.split_values(self.criterion, self.pairing.baseline)
+        return ours, theirs
+
+    @cached_property
+    def differences(self) -> FloatArray:
+        """The model's advantage on each split; NaN where the true labels leave it undefined."""
+        ours, theirs = self._sides
+        lacking = np.isnan(ours), np.isnan(theirs)
+        if (lacking[0] != lacking[1]).any():
+            raise Obstacle(
+                f"{self.criterion.name} is undefined on {lacking[0].sum()} folds of "
+                f"{self.model.name} and {lacking[1].sum()} of {self.baseline.name}, which are not "
+                "the same ones."
+            )
+        return self.criterion.sign * (ours - theirs)
+
+    @cached_property
+    def scale(self) -> float:
+        """The size of the values, against which a difference may be rounding noise."""
+        return float(np.fmax.reduce(np.abs(np.concatenate(self._sides)), initial=0.0))
+
+    @property
+    def ratio(self) -> float | None:
+        """Summed test sizes over summed training sizes: as logged, as given, or as implied."""
+        return (
+            self.pairing.logged_ratio
+            or self.question.test_train_ratio
+            or max(e.evaluation.test_train_ratio or 0 for e in (self.model, self.baseline))
+            or self.pairing.derived_ratio
+        )
+
+    def required_ratio(self) -> float:
+        if (ratio := self.ratio) is not None:
+            return ratio
+        k = len(next(iter(self.design.repeats.values())))
+        example = f" (1/{k - 1} if each repeat is one {k}-fold)" if k > 1 else ""
+        why = ""
+        if self.design.kind is Kind.K_FOLD:
+            why = " These folds are consecutive blocks, which a time-series split also gives."
+        raise Obstacle(
+            "The corrected t needs the training size. Log it with --train-size or n_train, or "
+            f"give --test-train-ratio{example}.{why}"
+        )

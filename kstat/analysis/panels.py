@@ -1,0 +1,132 @@
+"""The models that a question is about, dataset by dataset."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from kstat.analysis.criteria import Criterion, cost_table, criterion, positives
+from kstat.analysis.entries import Absentee, Entry
+from kstat.analysis.obstacles import Obstacle
+from kstat.analysis.question import Question
+from kstat.analysis.selection import Lineup, lineups, stored_evaluations
+from kstat.core.design import Kind
+from kstat.core.errors import InputError, listed
+from kstat.core.evaluations import Dataset, Evaluation, StoredFold
+from kstat.core.pairing import Layout, Mismatch, Pairing, pair
+from kstat.store.fold_reads import read_folds
+from kstat.store.metrics import read_directions, read_summaries
+from kstat.store.session import Session
+from kstat.store.test_sets import read_test_sets
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    dataset: Dataset
+    members: Mapping[str, Entry | Absentee]
+    positive: str | None
+    costs: Mapping[tuple[str, str], float] | None
+    stored_metrics: Mapping[str, bool | None]
+    _pairings: dict[tuple[Layout, Layout], Pairing] = field(default_factory=dict)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [member for member in self.members.values() if isinstance(member, Entry)]
+
+    def entry(self, name: str) -> Entry:
+        member = self.members.get(name)
+        if isinstance(member, Entry):
+            return member
+        raise Obstacle(member.reason if member else _no_results(name, self.dataset))
+
+    def criterion(self, metric: str) -> Criterion:
+        return criterion(metric, self.dataset, self.stored_metrics, self.positive, self.costs)
+
+    def pairing(self, model: Entry, baseline: Entry) -> Pairing:
+        layouts = model.layout, baseline.layout
+        if layouts not in self._pairings:
+            try:
+                self._pairings[layouts] = pair(*layouts, (model.name, baseline.name))
+            except Mismatch as why:
+                raise Obstacle(
+                    f"{model.name} cannot be compared with {baseline.name} on "
+                    f"{self.dataset.name}: {why}"
+                ) from None
+        return self._pairings[layouts]
+
+
+def load_panels(db: Session, experiment: str, question: Question) -> list[Panel]:
+    stored = stored_evaluations(db, experiment, question.datasets)
+    found = lineups(stored, question.models, question.baseline, keep_empty=bool(question.datasets))
+    datasets = [lineup.dataset for lineup in found]
+    costs = cost_table(question.costs, datasets)
+    metrics = read_directions(db, datasets[0].experiment_id)
+    panels = [
+        Panel(lineup.dataset, _members(db, lineup, question.repeat), positive, costs, metrics)
+        for lineup, positive in zip(found, positives(question.positive, datasets), strict=True)
+    ]
+    if question.repeat is not None and not any(panel.entries for panel in panels):
+        raise InputError(f"--repeat {question.repeat} matches no finished evaluation's repeats.")
+    return panels
+
+
+def chosen_metrics(db: Session, panels: Sequence[Panel], question: Question) -> Sequence[str]:
+    """Those asked for; else accuracy, or the only metric that imported scores have."""
+    if question.metrics:
+        return question.metrics
+    if question.costs:
+        return ["cost"]
+    entries = [entry for panel in panels for entry in panel.entries]
+    if not entries or any(entry.has_predictions for entry in entries):
+        return ["accuracy"]
+    names = [
+        *dict.fromkeys(n for entry in entries for n in read_summaries(db, entry.evaluation.id))
+    ]
+    qualities = [name for name in names if "time" not in name.lower()] or names
+    if "accuracy" in names or not names:
+        return ["accuracy"]
+    if len(qualities) > 1:
+        raise InputError(f"These results have no accuracy. Choose a --metric: {listed(names)}.")
+    return qualities
+
+
+def evaluations_of(panels: Sequence[Panel]) -> list[Evaluation]:
+    return [m.evaluation for panel in panels for m in panel.members.values() if m.evaluation]
+
+
+def _members(db: Session, lineup: Lineup, repeat: int | None) -> dict[str, Entry | Absentee]:
+    usable = [e.id for e in lineup.entries.values() if e is not None and not e.why_unusable]
+    folds_of = read_folds(db, usable)
+    used = {fold.test_set_id for folds in folds_of.values() for fold in folds}
+    test_sets = read_test_sets(db, filter(None, used))
+    layouts: dict[Hashable, Layout] = {}
+
+    def layout_of(folds: Sequence[StoredFold]) -> Layout:
+        # All but a fold's own two ids, so that models on the same splits are analysed once.
+        return layouts.setdefault(tuple(fold[2:] for fold in folds), Layout(folds, test_sets))
+
+    members: dict[str, Entry | Absentee] = {}
+    for name, evaluation in lineup.entries.items():
+        if evaluation is None or evaluation.why_unusable:
+            reason = evaluation and evaluation.why_unusable
+            members[name] = Absentee(name, evaluation, reason or _no_results(name, lineup.dataset))
+            continue
+        folds = folds_of[evaluation.id]
+        if repeat is not None:
+            folds = _one_repeat(folds, layout_of(folds), repeat)
+        members[name] = (
+            Entry(db, name, evaluation, folds, layout_of(folds))
+            if folds
+            else Absentee(name, evaluation, f"{name} has no repeat {repeat}.")
+        )
+    return members
+
+
+def _one_repeat(folds: Sequence[StoredFold], layout: Layout, repeat: int) -> list[StoredFold]:
+    design = layout.design()
+    if design.kind is Kind.K_FOLD and len({fold.repeat for fold in folds}) == 1:
+        indices = {index for key in design.repeats.get(repeat, ()) for index in design.splits[key]}
+        return [folds[index] for index in sorted(indices)]
+    return [fold for fold in folds if fold.repeat == repeat]
+
+
+def _no_results(name: str, dataset: Dataset) -> str:
+    return f"{name} has no results on {dataset.name}."

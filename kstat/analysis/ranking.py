@@ -1,0 +1,115 @@
+"""Models across datasets: net wins, and tests on one score per dataset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from kstat.analysis.comparison import summary_or_reason
+from kstat.analysis.duels import Duel, Verdict, judged_duels, refuse_if_unsuited
+from kstat.analysis.obstacles import Obstacle
+from kstat.analysis.panels import Panel
+from kstat.analysis.question import Question
+from kstat.core.arrays import FloatArray, IntArray
+from kstat.core.errors import NothingToCompareError
+from kstat.core.evaluations import Summary
+from kstat.stats.adjust import adjust
+from kstat.stats.friedman import friedman, mean_ranks
+from kstat.stats.nemenyi import critical_difference
+from kstat.stats.outcome import Outcome
+from kstat.stats.wilcoxon import wilcoxon
+
+
+@dataclass(frozen=True)
+class PairTest:
+    """Wilcoxon's signed-rank test of two models, given by their places in the ranking."""
+
+    first: int
+    second: int
+    outcome: Outcome
+    p_adjusted: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """One metric. Every array is in the order of `models`, best first."""
+
+    metric: str
+    models: Sequence[str]
+    ranks: Sequence[int]
+    wins: IntArray  # [a, b]: the datasets on which a is significantly better than b
+    mean_ranks: FloatArray
+    friedman: Outcome
+    critical_difference: float | None
+    pairs: Sequence[PairTest]
+    datasets: Sequence[str]
+    left_out: dict[str, str]  # dataset: why
+    tests: Sequence[str]  # the titles of those that decided the wins
+    notes: Sequence[str]
+
+
+def rank_models(panels: Sequence[Panel], metric: str, question: Question) -> Ranking:
+    """Only datasets on which all the models are comparable count."""
+    models = list(dict.fromkeys(name for panel in panels for name in panel.members))
+    if len(models) < 2:
+        raise NothingToCompareError(f"Ranking takes two models or more; there is only {models[0]}.")
+    places = list(combinations(range(len(models)), 2))
+    names = [(models[a], models[b]) for a, b in places]
+    wins = np.zeros((len(models), len(models)), dtype=int)
+    scores, left_out = {}, {}
+    held: list[Duel] = []
+    counted: list[Duel] = []
+    for panel in panels:
+        criterion = panel.criterion(metric)
+        summaries = [summary_or_reason(panel, name, criterion) for name in models]
+        duels = judged_duels(panel, names, criterion, question)
+        held += duels
+        reasons = [*summaries, *(duel.obstacle for duel in duels)]
+        if obstacle := next((r for r in reasons if isinstance(r, Obstacle)), None):
+            left_out[panel.dataset.name] = str(obstacle)
+            continue
+        counted += duels
+        means = [summary.mean for summary in summaries if isinstance(summary, Summary)]
+        scores[panel.dataset.name] = criterion.sign * np.array(means)
+        for (a, b), duel in zip(places, duels, strict=True):
+            wins[a, b] += duel.verdict is Verdict.BETTER
+            wins[b, a] += duel.verdict is Verdict.WORSE
+    refuse_if_unsuited(held)
+    if not scores:
+        dataset, why = next(iter(left_out.items()))
+        raise NothingToCompareError(
+            f"On no dataset can all the models be compared by {metric}; name fewer. "
+            f"On {dataset}: {why}"
+        )
+
+    table = np.array([*scores.values()])
+    merit = list(zip(wins.sum(axis=0) - wins.sum(axis=1), mean_ranks(table), strict=True))
+    order = sorted(range(len(models)), key=lambda index: (merit[index], models[index]))
+    table = table[:, order]
+    return Ranking(
+        metric,
+        [models[index] for index in order],
+        [1 + sum(other < merit[index] for other in merit) for index in order],
+        wins[np.ix_(order, order)],
+        mean_ranks(table),
+        friedman(table),
+        critical_difference(len(models), len(table), question.hypothesis.alpha),
+        _pair_tests(table, places),
+        [*scores],
+        left_out,
+        [*dict.fromkeys(duel.procedure.title for duel in counted if duel.procedure)],
+        [*dict.fromkeys(d.note for d in counted if d.note and _is_general(d))],
+    )
+
+
+def _is_general(duel: Duel) -> bool:
+    """Whether its note is about the method, and so bears on the whole ranking."""
+    return duel.procedure is not None and duel.procedure.name in ("paired-t", "mean", "binomial")
+
+
+def _pair_tests(table: FloatArray, places: Sequence[tuple[int, int]]) -> list[PairTest]:
+    scale = float(np.abs(table).max())
+    outcomes = [wilcoxon(table[:, a] - table[:, b], scale) for a, b in places]
+    adjusted = adjust([outcome.p_value for outcome in outcomes], "holm")
+    return [PairTest(*pair, o, p) for pair, o, p in zip(places, outcomes, adjusted, strict=True)]

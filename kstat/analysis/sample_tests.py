@@ -1,0 +1,126 @@
+"""Tests on the predictions for single samples."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kstat.analysis.criteria import Criterion
+from kstat.analysis.entries import Entry
+from kstat.analysis.matches import Match
+from kstat.analysis.obstacles import Obstacle
+from kstat.analysis.trials import Trial, trials
+from kstat.core.arrays import BoolArray, FloatArray, IntArray
+from kstat.core.folds import Predictions
+from kstat.metrics.measure import pooled
+from kstat.metrics.omission import jackknife_blocks, without_each_block
+from kstat.stats import binomial, delong, jackknife, mcnemar
+from kstat.stats.outcome import Hypothesis, Outcome
+from kstat.stats.repeats import median_repeat
+
+
+def mcnemar_exact(match: Match) -> Outcome:
+    return _on_agreement(match, mcnemar.mcnemar)
+
+
+def mcnemar_chi2(match: Match) -> Outcome:
+    return _on_agreement(match, mcnemar.mcnemar_chi2)
+
+
+def binomial_z(match: Match) -> Outcome:
+    def run(trial: Trial) -> Outcome:
+        ours, theirs = _right(match.model, trial.model), _right(match.baseline, trial.baseline)
+        outcome = _binomial(ours, theirs, match.hypothesis, shared=True)
+        return replace(outcome, identical=bool((ours == theirs).all()))
+
+    return _median(match, run)
+
+
+def binomial_unpaired(model: Entry, baseline: Entry, hypothesis: Hypothesis) -> Outcome:
+    """For two evaluations that each have one fold, on different samples."""
+    return _binomial(_right(model, [0]), _right(baseline, [0]), hypothesis, shared=False)
+
+
+def delong_z(match: Match) -> Outcome:
+    def run(trial: Trial) -> Outcome:
+        ours, theirs = _pooled(match.model, trial.model), _pooled(match.baseline, trial.baseline)
+        target = int(ours.y_true.max())  # with two classes, AUC is the same for either
+        scores = _scores_of(ours, ours.classes[target]), _scores_of(theirs, ours.classes[target])
+        return delong.delong(ours.y_true == target, *scores, match.hypothesis)
+
+    return _median(match, run)
+
+
+def jackknife_t(match: Match) -> Outcome:
+    blocks = shared_blocks(match.criterion, match.model, match.baseline)
+    ours, theirs = (
+        omissions(side, match.criterion, blocks) for side in (match.model, match.baseline)
+    )
+    sizes = None if blocks is None else np.bincount(blocks)
+    return jackknife.jackknife(ours, theirs, sizes, match.hypothesis)
+
+
+def shared_blocks(criterion: Criterion, *entries: Entry) -> IntArray | None:
+    """What the jackknife leaves out of the entries' one test set: groups, or as None rows."""
+    found = None
+    for groups in (g for entry in entries if entry.has_groups for g in entry.groups):
+        if groups is not None:
+            first_rows: dict[str, int] = {}  # numbered as met, so that names do not matter
+            blocks = np.array([first_rows.setdefault(g, len(first_rows)) for g in groups.tolist()])
+            if found is not None and not np.array_equal(found, blocks):
+                names = " and ".join(entry.name for entry in entries)
+                raise Obstacle(f"The folds of {names} put the same samples into different groups.")
+            found = blocks
+    assert criterion.metric is not None
+    return jackknife_blocks(criterion.metric, entries[0].folds[0].n_test or 0, found)
+
+
+def omissions(entry: Entry, criterion: Criterion, blocks: IntArray | None) -> jackknife.Omissions:
+    """Oriented so that higher is better."""
+    metric = criterion.metric
+    assert metric is not None
+    total = sum(
+        without_each_block(metric, seed, blocks, criterion.positive, criterion.costs)
+        for seed in entry.predictions
+    )
+    mean = np.asarray(total) / len(entry.folds)
+    return jackknife.Omissions(criterion.sign * entry.values(criterion), criterion.sign * mean)
+
+
+def _on_agreement(match: Match, test: Callable[[int, int, int, Hypothesis], Outcome]) -> Outcome:
+    def run(trial: Trial) -> Outcome:
+        ours, theirs = _right(match.model, trial.model), _right(match.baseline, trial.baseline)
+        neither, baseline_only, model_only, both = np.bincount(
+            2 * ours + theirs, minlength=4
+        ).tolist()
+        outcome = test(baseline_only, model_only, len(ours), match.hypothesis)
+        return replace(outcome, agreement=(both, baseline_only, model_only, neither))
+
+    return _median(match, run)
+
+
+def _median(match: Match, run: Callable[[Trial], Outcome]) -> Outcome:
+    return median_repeat({repeat: run(trial) for repeat, trial in trials(match).items()})[1]
+
+
+def _binomial(ours: BoolArray, theirs: BoolArray, hypothesis: Hypothesis, shared: bool) -> Outcome:
+    counts = int(ours.sum()), len(ours), int(theirs.sum()), len(theirs)
+    return binomial.binomial(*counts, hypothesis, shared_test_set=shared)
+
+
+def _pooled(entry: Entry, folds: Sequence[int]) -> Predictions:
+    return pooled([entry.predictions[index] for index in folds])
+
+
+def _right(entry: Entry, folds: Sequence[int]) -> BoolArray:
+    return np.concatenate(
+        [entry.predictions[i].y_true == entry.predictions[i].y_pred for i in folds]
+    )
+
+
+def _scores_of(rows: Predictions, name: str) -> FloatArray:
+    """Scores that are high for this class of two, from the column that the AUC metric reads."""
+    assert rows.scores is not None
+    if name in rows.score_classes:
+        return rows.scores[:, rows.score_classes.index(name)]
+    return -rows.scores[:, 0]

@@ -1,0 +1,171 @@
+"""What the verbs of analysis share: their options, their data, and keeping their answers."""
+
+import hashlib
+import logging
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypedDict, TypeVar, Unpack
+
+from kstat.analysis.obstacles import Obstacle, Unsuited
+from kstat.analysis.panels import Panel, chosen_metrics, evaluations_of, load_panels
+from kstat.analysis.procedures import find_procedure
+from kstat.analysis.question import Costs, Question
+from kstat.api.mirror import publish_report
+from kstat.api.workspace import DEFAULT_EXPERIMENT, Where, Workspace
+from kstat.core.errors import InputError, NothingToCompareError, StoreError, unknown
+from kstat.core.names import Names, several
+from kstat.core.ratio import parse_ratio
+from kstat.core.text import as_text
+from kstat.report.answers import Answer
+from kstat.stats.outcome import Hypothesis
+from kstat.store.reports import find_report, write_report
+from kstat.store.session import Session
+
+Found = TypeVar("Found")
+
+
+class Options(Where, total=False):
+    """They mean the same in every verb of analysis."""
+
+    dataset: Names
+    metric: Names
+    alpha: float
+    repeat: int | None
+    positive: object
+    cost: Costs
+    test_train_ratio: float | str | None
+
+
+class _Asked(TypedDict, total=False):
+    baseline: str | None
+    test: str | None
+    adjust: str
+    alternative: str
+    margin: float
+    rope: float | None
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A question with its data, within one transaction."""
+
+    workspace: Workspace
+    question: Question
+    panels: Sequence[Panel]
+    db: Session
+
+    @cached_property
+    def metrics(self) -> Sequence[str]:
+        return chosen_metrics(self.db, self.panels, self.question)
+
+    @property
+    def revisions(self) -> dict[str, int]:
+        return {str(found.id): found.revision for found in evaluations_of(self.panels)}
+
+    def command(self, verb: str) -> str:
+        """The command line that asks this question."""
+        question, hypothesis = self.question, self.question.hypothesis
+        costs = question.costs or ()
+        if isinstance(costs, Mapping):
+            costs = [f"{as_text(t)}:{as_text(p)}={cost}" for (t, p), cost in costs.items()]
+        settings = [
+            ("baseline", question.baseline, None),
+            *(("dataset", name, None) for name in question.datasets),
+            *(("metric", name, None) for name in question.metrics),
+            ("test", question.test, None),
+            ("alpha", hypothesis.alpha, Hypothesis.alpha),
+            ("adjust", question.adjust, Question.adjust),
+            ("alternative", hypothesis.alternative, Hypothesis.alternative),
+            ("margin", hypothesis.margin, Hypothesis.margin),
+            ("rope", question.rope, None),
+            ("repeat", question.repeat, None),
+            ("positive", question.positive, None),
+            *(("cost", cost, None) for cost in several(costs)),
+            ("test-train-ratio", question.test_train_ratio, None),
+            ("experiment", self.workspace.experiment, DEFAULT_EXPERIMENT),
+        ]
+        options = [
+            (f"--{name}", as_text(value)) for name, value, usual in settings if value != usual
+        ]
+        return shlex.join(["kstat", verb, *question.models, *(w for o in options for w in o)])
+
+
+@contextmanager
+def inquiry(models: Names, options: Options, **asked: Unpack[_Asked]) -> Iterator[Inquiry]:
+    for name in options:
+        if name not in Options.__optional_keys__:
+            raise unknown("option", name, {*Options.__optional_keys__, *asked})
+    if (test := asked.get("test")) is not None:
+        find_procedure(test)
+    ratio = options.get("test_train_ratio")
+    question = Question(
+        several(models),
+        asked.get("baseline"),
+        several(options.get("dataset")),
+        several(options.get("metric")),
+        test,
+        Hypothesis(
+            options.get("alpha", Hypothesis.alpha),
+            asked.get("alternative", Hypothesis.alternative),
+            asked.get("margin", Hypothesis.margin),
+        ),
+        asked.get("adjust", Question.adjust),
+        asked.get("rope"),
+        options.get("repeat"),
+        options.get("positive"),
+        options.get("cost"),
+        None if ratio is None else parse_ratio(ratio),
+    )
+    workspace = Workspace.resolve(
+        options.get("db"),
+        options.get("experiment"),
+        options.get("tracking_uri"),
+        options.get("publish", True),
+    )
+    with workspace.store.reading() as db:
+        panels = load_panels(db, workspace.experiment, question)
+        yield Inquiry(workspace, question, panels, db)
+
+
+def each_dataset(
+    asked: Inquiry, analyse: Callable[[Panel], Found]
+) -> tuple[list[Found], dict[str, str]]:
+    """The results on the datasets that have one, and the reason for each that has none."""
+    found, obstacles = [], {}
+    for panel in asked.panels:
+        try:
+            found.append(analyse(panel))
+        except Obstacle as obstacle:
+            obstacles[panel.dataset.name] = obstacle
+    if not found:
+        first = next(iter(obstacles.values()))
+        raise (InputError if isinstance(first, Unsuited) else NothingToCompareError)(str(first))
+    return found, {name: str(obstacle) for name, obstacle in obstacles.items()}
+
+
+def keep(asked: Inquiry, answer: Answer) -> None:
+    """Store the answer and publish it. The same question about the same data reuses both."""
+    if not answer.compared:
+        return
+    workspace, document = asked.workspace, answer.to_document()
+    uids = [evaluation.uid for evaluation in evaluations_of(asked.panels)]
+    key = hashlib.sha256(" ".join([*uids, document]).encode()).hexdigest()[:32]
+    baseline = asked.question.baseline
+    name = f"{answer.verb}: {', '.join(asked.metrics)}" + (
+        f" against {baseline}" if baseline else ""
+    )
+    try:
+        with workspace.store.reading() as db:
+            report_id = find_report(db, key)
+        if report_id is None:
+            rows = answer.rows if answer.verb == "compare" else ()
+            experiment_id = asked.panels[0].dataset.experiment_id
+            with workspace.store.writing() as db:
+                report_id = write_report(db, experiment_id, key, name, document, rows)
+    except StoreError as error:  # a read-only store can still be asked
+        logging.getLogger("kstat").warning("This answer was not kept. %s", error)
+        return
+    publish_report(workspace, report_id)

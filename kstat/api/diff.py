@@ -1,0 +1,27 @@
+"""Which samples did the model fix, and which did it break?"""
+
+from typing import Unpack
+
+from kstat.analysis.changes import changes
+from kstat.api.asking import each_dataset, inquiry
+from kstat.api.workspace import Where
+from kstat.core.names import Names
+from kstat.report.changes import changes_result
+from kstat.report.result import Result
+
+
+def diff(
+    baseline: str,
+    model: str,
+    *,
+    dataset: Names = (),
+    by: str | None = None,
+    repeat: int | None = None,
+    **where: Unpack[Where],
+) -> Result:
+    """The samples that changed, counted overall and `by` a segment, `group` or `y_true`."""
+    with inquiry(
+        model, {"dataset": dataset, "repeat": repeat, **where}, baseline=baseline
+    ) as asked:
+        found, left_out = each_dataset(asked, lambda panel: changes(panel, baseline, model, by))
+    return changes_result(found, left_out, baseline, model, by)

@@ -1,0 +1,15 @@
+"""How good is this model, and where does it go wrong?"""
+
+from typing import Unpack
+
+from kstat.analysis.profile import profile
+from kstat.api.asking import Options, each_dataset, inquiry
+from kstat.report.profile import profile_result
+from kstat.report.result import Result
+
+
+def show(model: str, **options: Unpack[Options]) -> Result:
+    """Every metric with an interval that suits the design, the confusion matrix, bias and variance."""
+    with inquiry(model, options) as asked:
+        found, left_out = each_dataset(asked, lambda panel: profile(panel, model, asked.question))
+    return profile_result(found, left_out, asked.question.hypothesis.alpha)

@@ -1,0 +1,66 @@
+"""How the samples that changed read."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kstat.analysis.changes import Changes, Tally
+from kstat.report.formats import cell
+from kstat.report.numbers import signed
+from kstat.report.result import Result
+from kstat.report.sections import Section
+
+_SAMPLES_SHOWN = 5
+
+
+def changes_result(
+    found: Sequence[Changes], left_out: Mapping[str, str], baseline: str, model: str, by: str | None
+) -> Result:
+    """Its rows are the samples that changed; `summary` holds the counts."""
+    fields = ("dataset", *found[0].samples)
+    rows: list[dict[str, Any]] = []
+    sections = []
+    for changes in found:
+        columns = [column.tolist() for column in changes.samples.values()]
+        columns.insert(0, [changes.dataset] * len(columns[0]))
+        samples = [dict(zip(fields, row, strict=True)) for row in zip(*columns, strict=True)]
+        title = f"{changes.dataset} · {changes.design} · {model} against {baseline}"
+        sections += [_counts(title, changes.tallies, by), *_examples(samples, fields[1:])]
+        rows += samples
+    if left_out:
+        sections.append(Section("Left out", notes=[f"{d}: {why}" for d, why in left_out.items()]))
+    summary = [
+        {"dataset": changes.dataset, "model": model, "baseline": baseline, **vars(tally)}
+        | {"diff": (tally.fixed - tally.broke) / tally.n_samples}
+        for changes in found
+        for tally in changes.tallies
+    ]
+    notes = [{"dataset": dataset, "note": why} for dataset, why in left_out.items()]
+    extra = {"summary": summary, "left_out": notes}
+    return Result(fields=fields, rows=tuple(rows), sections=tuple(sections), extra=extra)
+
+
+def _counts(title: str, tallies: Sequence[Tally], by: str | None) -> Section:
+    whole = all(tally.fixed.is_integer() and tally.broke.is_integer() for tally in tallies)
+    cells = [
+        [
+            "all" if tally.segment is None else tally.segment or "(none)",
+            f"{tally.n_samples:,}",
+            *(f"{count:,.{0 if whole else 1}f}" for count in (tally.fixed, tally.broke)),
+            signed((tally.fixed - tally.broke) / tally.n_samples),
+        ]
+        for tally in tallies
+    ]
+    notes = ["A sample counts by the share of its tests in which it was fixed or broken."]
+    headers = [by or "segment", "samples", "fixed", "broke", "accuracy diff"]
+    return Section(title, headers, cells, [] if whole else notes)
+
+
+def _examples(samples: Sequence[Mapping[str, Any]], fields: Sequence[str]) -> list[Section]:
+    if not samples:
+        return []
+    shown, notes = samples, []
+    if len(samples) > 2 * _SAMPLES_SHOWN:
+        shown = [*samples[:_SAMPLES_SHOWN], *samples[-_SAMPLES_SHOWN:]]
+        notes = [f"{len(samples):,} samples changed; --format csv lists them all."]
+    cells = [[cell(sample[name]) for name in fields] for sample in shown]
+    return [Section("From most broken to most fixed", fields, cells, notes)]

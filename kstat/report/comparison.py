@@ -1,0 +1,184 @@
+"""How a comparison reads."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from kstat.analysis.comparison import Leaderboard, Standing
+from kstat.analysis.duels import Verdict
+from kstat.analysis.procedures import PROCEDURES
+from kstat.analysis.question import Question
+from kstat.core.design import Identity
+from kstat.core.errors import listed
+from kstat.report.numbers import (
+    confidence,
+    counted,
+    decimals_for,
+    fixed,
+    interval,
+    mean_and_sd,
+    p_text,
+    signed,
+)
+from kstat.report.sections import Section
+
+ADJUSTMENT_TITLES = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini-Hochberg"}
+_UNVERIFIED = {
+    Identity.POSITIONS.value: "Paired by position; log sample ids to have the pairing verified.",
+    Identity.SCORES_ONLY.value: "Paired by fold number; that the splits are the same is assumed.",
+}
+_AGREEMENT = ("both_right", "only_baseline_right", "only_model_right", "both_wrong")
+
+
+def leaderboard_sections(board: Leaderboard, question: Question) -> list[Section]:
+    """The table, then McNemar's 2 x 2 tables if that was the test."""
+    rows = [standing.row for standing in board.standings]
+    decimals = decimals_for(rows)
+    chances = () if question.rope is None else ("p_worse", "p_equivalent", "p_better")
+    headers = [
+        *("model", "mean ± sd", "diff", f"{confidence(question.hypothesis.alpha)} CI", "p"),
+        *("adjusted", *(f"P({name[2:]})" for name in chances), "verdict"),
+    ]
+    cells = [
+        [
+            label(standing),
+            mean_and_sd(row, decimals),
+            signed(row["diff"], decimals),
+            interval(row, decimals),
+            p_text(row["p_value"]),
+            p_text(row["p_adjusted"]),
+            *(fixed(row[name]) for name in chances),
+            row["verdict"],
+        ]
+        for standing, row in zip(board.standings, rows, strict=True)
+    ]
+    table = Section(_title(board, question), headers, cells, _notes(board))
+    return [table, *(_two_by_two(record) for record in agreements([board]))]
+
+
+def agreements(boards: Iterable[Leaderboard]) -> list[dict[str, Any]]:
+    """McNemar's counts, for each model that it was run on."""
+    return [
+        {"dataset": board.dataset, "metric": board.criterion.name, "model": standing.name}
+        | {"baseline": board.baseline, **dict(zip(_AGREEMENT, counts, strict=True))}
+        for board in boards
+        for standing in board.standings
+        if standing.duel and standing.duel.outcome and (counts := standing.duel.outcome.agreement)
+    ]
+
+
+def label(standing: Standing) -> str:
+    """The name, with its version once there has been more than one."""
+    row = standing.row
+    return standing.name if row["version"] in (None, "1") else f"{row['model']}@{row['version']}"
+
+
+def distinct(boards: Iterable[Leaderboard], field: str) -> list[str]:
+    """The values that a field takes among the models that could be compared."""
+    rows = (standing.row for board in boards for standing in board.standings)
+    return [*{r[field]: 0 for r in rows if r[field] and r["verdict"] != Verdict.NOT_COMPARABLE}]
+
+
+def procedure_titles(boards: Iterable[Leaderboard]) -> list[str]:
+    return [PROCEDURES[name].title for name in distinct(boards, "test")]
+
+
+def headline(boards: Sequence[Leaderboard], question: Question) -> str:
+    """The verdict on the first metric, in a sentence."""
+    boards = [board for board in boards if board.criterion.name == boards[0].criterion.name]
+    tallies: dict[str, Counter[str]] = {}
+    for board in boards:
+        for standing in board.standings:
+            if standing.duel is not None:
+                tallies.setdefault(standing.duel.verdict, Counter())[standing.name] += 1
+    if not set(tallies) - {Verdict.NOT_COMPARABLE}:
+        return "Nothing could be compared."
+    one = len(boards) == 1
+    against = question.baseline or (f"{boards[0].baseline}, the best" if one else "the best model")
+    scope = boards[0].dataset if one else counted(len(boards), "dataset")
+    phrases = {
+        Verdict.BETTER: "better",
+        Verdict.WORSE: "worse",
+        Verdict.INCONCLUSIVE: "not shown to differ",
+        Verdict.IDENTICAL: "identical",
+        Verdict.NOT_COMPARABLE: "not comparable",
+    }
+    parts = [
+        f"{listed(name if one else f'{name} (on {n})' for name, n in tally.most_common())} "
+        f"{'is' if len(tally) == 1 else 'are'} {phrase}"
+        for verdict, phrase in phrases.items()
+        if (tally := tallies.get(verdict))
+    ]
+    margin = question.hypothesis.margin
+    beyond = f", against a margin of {margin:g}" if margin else ""
+    metric = boards[0].criterion if one else boards[0].criterion.name
+    return f"By {metric} on {scope}, compared with {against}{beyond}: {'; '.join(parts)}."
+
+
+def method(boards: Sequence[Leaderboard], question: Question) -> str:
+    tests = [PROCEDURES[name].explanation for name in distinct(boards, "test")]
+    chosen = " The data chose the baseline, so all pairs of models count." * (not question.baseline)
+    return " ".join(
+        [
+            f"The design is {' or '.join(distinct(boards, 'design')) or 'unknown'}.",
+            "A difference is the model's value minus the baseline's, on the same test sets.",
+            *tests,
+            significance(question) + chosen,
+            "Intervals are two-sided and not adjusted.",
+            "Inconclusive means that the data cannot tell the two apart, not that they are equal.",
+        ]
+    )
+
+
+def significance(question: Question) -> str:
+    hypothesis, title = question.hypothesis, ADJUSTMENT_TITLES.get(question.adjust)
+    sides = "two-sided" if hypothesis.alternative == "two-sided" else "one-sided"
+    correction = f"after the {title} correction within each dataset" if title else "unadjusted"
+    margin = f", against a margin of {hypothesis.margin:g}" if hypothesis.margin else ""
+    return f"Significance is {sides} at alpha {hypothesis.alpha:g}{margin}, {correction}."
+
+
+def _title(board: Leaderboard, question: Question) -> str:
+    hypothesis, adjustment = question.hypothesis, ADJUSTMENT_TITLES.get(question.adjust)
+    tested = any(standing.row["p_value"] is not None for standing in board.standings)
+    family = f"{board.family_size}{'' if question.baseline else ' (all pairs)'}"
+    parts = [
+        board.dataset,
+        " / ".join(distinct([board], "design")),
+        question.repeat is not None and f"repeat {question.repeat}",
+        str(board.criterion) + ("" if board.criterion.higher_is_better else ", lower is better"),
+        " / ".join(procedure_titles([board])),
+        hypothesis.alternative != "two-sided" and f"one-sided, for {hypothesis.alternative}",
+        hypothesis.margin and f"against a margin of {hypothesis.margin:g}",
+        question.rope is not None and f"equivalent within ±{question.rope:g}",
+        tested
+        and board.family_size > 1
+        and (f"{adjustment} over {family}" if adjustment else "unadjusted"),
+    ]
+    return " · ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def _notes(board: Leaderboard) -> list[str]:
+    about: dict[str, list[str]] = {}
+    for standing in board.standings:
+        if note := standing.row["note"]:
+            about.setdefault(note, []).append(standing.name)
+    notes = [
+        note
+        if len(names) >= max(len(board.standings) - 1, 2) or note.startswith(tuple(names))
+        else f"{listed(names)}: {note}"
+        for note, names in about.items()
+    ]
+    if not board.family_size:
+        notes.append("There is no other model to compare it with.")
+    return [*notes, *filter(None, map(_UNVERIFIED.get, distinct([board], "pairing")))]
+
+
+def _two_by_two(record: dict[str, Any]) -> Section:
+    model, baseline = record["model"], record["baseline"]
+    both, baseline_only, model_only, neither = (f"{record[name]:,}" for name in _AGREEMENT)
+    return Section(
+        "",
+        [record["dataset"], f"{baseline} right", f"{baseline} wrong"],
+        [[f"{model} right", both, model_only], [f"{model} wrong", baseline_only, neither]],
+    )

@@ -1,0 +1,90 @@
+"""A comparison as a table for a paper: datasets by models, in LaTeX."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kstat.analysis.comparison import Leaderboard, Standing
+from kstat.analysis.duels import Verdict
+from kstat.analysis.question import Question
+from kstat.report.comparison import distinct, procedure_titles, significance
+from kstat.report.escaping import for_latex
+from kstat.report.formats import latex_table
+from kstat.report.numbers import decimals_for, fixed
+
+_MARKS = {
+    Verdict.BETTER: r"\uparrow",
+    Verdict.WORSE: r"\downarrow",
+    Verdict.NOT_COMPARABLE: r"\dagger",
+}
+
+
+def paper_tables(boards: Sequence[Leaderboard], question: Question) -> str:
+    """One table for each metric."""
+    metrics = dict.fromkeys(board.criterion.name for board in boards)
+    return "\n".join(
+        _table([board for board in boards if board.criterion.name == metric], question)
+        for metric in metrics
+    )
+
+
+def _table(boards: Sequence[Leaderboard], question: Question) -> str:
+    present = sorted({standing.name for board in boards for standing in board.standings})
+    named = [question.baseline, *question.models, *present]
+    models = [name for name in dict.fromkeys(named) if name is not None and name in present]
+    decimals = decimals_for({"mean": s.row["mean"]} for board in boards for s in board.standings)
+    verdicts = {name: Counter[str]() for name in models}
+    body = []
+    for board in boards:
+        by_name = {standing.name: standing for standing in board.standings}
+        best = fixed(board.standings[0].row["mean"], decimals)
+        positive = board.criterion.shown_positive
+        title = f"{board.dataset} ({positive})" if positive else board.dataset
+        body.append([for_latex(title), *(_cell(by_name.get(m), best, decimals) for m in models)])
+        for standing in board.standings:
+            verdicts[standing.name][standing.row["verdict"]] += 1
+    record = [
+        "" if name == question.baseline else _wins_ties_losses(verdicts[name]) for name in models
+    ]
+    unusable = any(tally[Verdict.NOT_COMPARABLE] for tally in verdicts.values())
+    return latex_table(
+        ["Dataset", *map(for_latex, models)],
+        [body, [["Win / tie / loss", *record]]],
+        _caption(boards, question) + r" $\dagger$: not comparable." * unusable,
+    )
+
+
+def _cell(standing: Standing | None, best: str, decimals: int) -> str:
+    if standing is None or standing.row["mean"] is None:
+        return "--"
+    row = standing.row
+    mean, sd = fixed(row["mean"], decimals), fixed(row["sd"], decimals)
+    if mean == best and row["verdict"] != Verdict.NOT_COMPARABLE:
+        mean = rf"\mathbf{{{mean}}}"
+    mark = _MARKS.get(row["verdict"])
+    return "$" + mean + (rf" \pm {sd}" if sd else "") + (rf"\,{{{mark}}}" if mark else "") + "$"
+
+
+def _wins_ties_losses(tally: Counter[str]) -> str:
+    ties = tally[Verdict.INCONCLUSIVE] + tally[Verdict.IDENTICAL] + tally[Verdict.BASELINE]
+    return f"{tally[Verdict.BETTER]} / {ties} / {tally[Verdict.WORSE]}"
+
+
+def _caption(boards: Sequence[Leaderboard], question: Question) -> str:
+    criterion = boards[0].criterion
+    against = question.baseline or "the best model"
+    designs = " or ".join(distinct(boards, "design"))
+    what = (
+        f"Mean ± standard deviation of {criterion.name}"
+        + (" (positive class in parentheses)" if criterion.shown_positive else "")
+        + f"; design: {designs}. The best is in bold"
+        + ("." if criterion.higher_is_better else "; lower is better.")
+    )
+    tests = procedure_titles(boards)
+    if not tests:
+        return for_latex(f"{what} No test was made.")
+    if distinct(boards, "test") == ["mean"]:
+        how = f"better and worse mean than {against}; no test was made."
+    else:
+        how = f"significantly better and worse than {against} by the {' or '.join(tests)} test. "
+        how += significance(question)
+    return rf"{for_latex(what)} $\uparrow$ and $\downarrow$: {for_latex(how)}"

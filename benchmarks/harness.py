@@ -1,0 +1,76 @@
+"""What the benchmarks share: a scratch folder, timers, and one way to report a ratio."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
+for setting in ("KSTAT_DB", "MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME"):
+    os.environ.pop(setting, None)  # a benchmark must never write to the user's own results
+
+ROOT = Path(__file__).resolve().parent.parent
+KSTAT = (sys.executable, "-m", "kstat")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """The seconds that kstat and its peer took for the same work, in the same run."""
+
+    work: str
+    peer: str
+    kstat_seconds: float
+    peer_seconds: float
+    target: float | None = None  # peer / kstat; below 1, kstat may be that much slower
+    note: str = ""
+
+    HEADER = "| Work | Peer | kstat | Peer | Speed-up | Target | |\n|---|---|--:|--:|--:|--:|---|"
+
+    def __str__(self) -> str:
+        ratio = self.peer_seconds / self.kstat_seconds
+        missed = self.target is not None and ratio < self.target
+        cells = (
+            *(self.work, self.peer, duration(self.kstat_seconds), duration(self.peer_seconds)),
+            *(f"{ratio:.3g}x", "" if self.target is None else f"{self.target:g}x"),
+            " ".join(filter(None, ["**missed**" * missed, self.note])),
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """An empty working directory that is removed afterwards."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        yield Path(folder)
+
+
+def timed(work: Callable[[], object], runs: int = 1) -> float:
+    """The median seconds of so many runs."""
+    seconds = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return sorted(seconds)[runs // 2]
+
+
+def process(*command: object, runs: int = 1) -> float:
+    """The seconds of a whole process, which can import `benchmarks`."""
+
+    def run() -> None:
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}
+        done = subprocess.run([*map(str, command)], env=environment, capture_output=True, text=True)
+        if done.returncode or "kstat sync" in done.stderr:
+            raise RuntimeError(f"{command} failed:\n{done.stderr}")
+
+    return timed(run, runs)

@@ -50,7 +50,11 @@ class Duel:
 
     @property
     def note(self) -> str | None:
-        return str(self.obstacle) if self.obstacle else self.outcome and self.outcome.note
+        return self.outcome.note if self.outcome else str(self.obstacle)
+
+    @property
+    def p_value(self) -> float | None:
+        return self.outcome.p_value if self.outcome else None
 
 
 def judged_duels(
@@ -58,7 +62,7 @@ def judged_duels(
 ) -> list[Duel]:
     """The duels of (model, baseline) pairs, as one family for the adjustment."""
     duels = [_duel(panel, model, baseline, criterion, question) for model, baseline in pairs]
-    p_values = adjust([duel.outcome and duel.outcome.p_value for duel in duels], question.adjust)
+    p_values = adjust([duel.p_value for duel in duels], question.adjust)
     return [
         replace(duel, p_adjusted=p, verdict=_verdict(duel, p, question.hypothesis))
         for duel, p in zip(duels, p_values, strict=True)
@@ -79,8 +83,7 @@ def _duel(
     match = None
     try:
         ours, theirs = panel.entry(model), panel.entry(baseline)
-        for entry in (ours, theirs):
-            entry.values(criterion)  # so that a metric that either lacks is the reason given
+        _check_measured_alike(panel, criterion, ours, theirs)
         try:
             match = Match(ours, theirs, panel.pairing(ours, theirs), criterion, question)
         except Obstacle:
@@ -106,6 +109,19 @@ def _run(procedure: Procedure | None, match: Match) -> Outcome:
     if outcome.diff is None:
         raise Obstacle(f"{match.criterion.name} cannot be compared. {outcome.note}")
     return outcome
+
+
+def _check_measured_alike(panel: Panel, criterion: Criterion, *entries: Entry) -> None:
+    for entry in entries:
+        entry.values(criterion)  # raises if it lacks the metric
+    if criterion.metric and criterion.metric.needs_scores and len(panel.dataset.true_classes) > 2:
+        folds = (fold for entry in entries if entry.has_predictions for fold in entry.folds)
+        if len({fold.score_class for fold in folds}) > 1:
+            raise Obstacle(
+                f"{' and '.join(entry.name for entry in entries)} have scores for different "
+                f"classes, so their {criterion.name} means different things. Log a score for "
+                "each class."
+            )
 
 
 def _are_two_test_sets(criterion: Criterion, *entries: Entry) -> bool:

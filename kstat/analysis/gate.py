@@ -16,7 +16,7 @@ class Decision(IntEnum):
 
 def decide(duel: Duel, alpha: float, allow_unverified: bool) -> tuple[Decision, str | None]:
     """With the reason, if the duel's own note does not give it."""
-    p_value = duel.outcome and duel.outcome.p_value
+    p_value = duel.p_value
     if p_value is None:
         return Decision.UNDECIDABLE, None
     if not allow_unverified and (not duel.match or duel.match.pairing.identity is not Identity.IDS):

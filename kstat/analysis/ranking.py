@@ -8,6 +8,7 @@ import numpy as np
 
 from kstat.analysis.comparison import summary_or_reason
 from kstat.analysis.duels import Duel, Verdict, judged_duels, refuse_if_unsuited
+from kstat.analysis.entries import Absentee, Entry
 from kstat.analysis.obstacles import Obstacle
 from kstat.analysis.panels import Panel
 from kstat.analysis.question import Question
@@ -51,9 +52,7 @@ class Ranking:
 
 def rank_models(panels: Sequence[Panel], metric: str, question: Question) -> Ranking:
     """Only datasets on which all the models are comparable count."""
-    models = list(dict.fromkeys(name for panel in panels for name in panel.members))
-    if len(models) < 2:
-        raise NothingToCompareError(f"Ranking takes two models or more; there is only {models[0]}.")
+    models, absent = _contestants(panels, question)
     places = list(combinations(range(len(models)), 2))
     names = [(models[a], models[b]) for a, b in places]
     wins = np.zeros((len(models), len(models)), dtype=int)
@@ -84,7 +83,8 @@ def rank_models(panels: Sequence[Panel], metric: str, question: Question) -> Ran
         )
 
     table = np.array([*scores.values()])
-    merit = list(zip(wins.sum(axis=0) - wins.sum(axis=1), mean_ranks(table), strict=True))
+    net_losses = (wins.sum(axis=0) - wins.sum(axis=1)).tolist()
+    merit = list(zip(net_losses, mean_ranks(table).tolist(), strict=True))
     order = sorted(range(len(models)), key=lambda index: (merit[index], models[index]))
     table = table[:, order]
     return Ranking(
@@ -99,8 +99,25 @@ def rank_models(panels: Sequence[Panel], metric: str, question: Question) -> Ran
         [*scores],
         left_out,
         [*dict.fromkeys(duel.procedure.title for duel in counted if duel.procedure)],
-        [*dict.fromkeys(d.note for d in counted if d.note and _is_general(d))],
+        [*absent, *dict.fromkeys(d.note for d in counted if d.note and _is_general(d))],
     )
+
+
+def _contestants(panels: Sequence[Panel], question: Question) -> tuple[list[str], list[str]]:
+    """The models to rank, and why others are not: unless named, they need a finished evaluation."""
+    members = [member for panel in panels for member in panel.members.values()]
+    finished = {member.name for member in members if isinstance(member, Entry)}
+    absent = {
+        member.name: f"Not ranked: {member.reason}"
+        for member in members
+        if isinstance(member, Absentee) and member.name not in finished and not question.models
+    }
+    models = [*dict.fromkeys(member.name for member in members if member.name not in absent)]
+    if len(models) < 2:
+        raise NothingToCompareError(
+            " ".join(["Ranking takes two models or more.", *absent.values()])
+        )
+    return models, [*absent.values()]
 
 
 def _is_general(duel: Duel) -> bool:

@@ -10,8 +10,9 @@ from kstat.analysis.entries import Entry
 from kstat.analysis.matches import Match
 from kstat.analysis.obstacles import Obstacle
 from kstat.analysis.trials import Trial, trials
-from kstat.core.arrays import BoolArray, FloatArray, IntArray
+from kstat.core.arrays import BoolArray, IntArray
 from kstat.core.folds import Predictions
+from kstat.metrics.curves import auc_scores
 from kstat.metrics.measure import pooled
 from kstat.metrics.omission import jackknife_blocks, without_each_block
 from kstat.stats import binomial, delong, jackknife, mcnemar
@@ -44,9 +45,11 @@ def binomial_unpaired(model: Entry, baseline: Entry, hypothesis: Hypothesis) -> 
 def delong_z(match: Match) -> Outcome:
     def run(trial: Trial) -> Outcome:
         ours, theirs = _pooled(match.model, trial.model), _pooled(match.baseline, trial.baseline)
-        target = int(ours.y_true.max())  # with two classes, AUC is the same for either
-        scores = _scores_of(ours, ours.classes[target]), _scores_of(theirs, ours.classes[target])
-        return delong.delong(ours.y_true == target, *scores, match.hypothesis)
+        name = ours.classes[ours.y_true[0]]  # with two classes, AUC is the same for either
+        our_line, their_line = auc_scores(ours, name), auc_scores(theirs, name)
+        if our_line is None or their_line is None:
+            return Outcome(None, note="AUC is undefined on this test set.")
+        return delong.delong(*our_line, their_line[1], match.hypothesis)
 
     return _median(match, run)
 
@@ -116,11 +119,3 @@ def _right(entry: Entry, folds: Sequence[int]) -> BoolArray:
     return np.concatenate(
         [entry.predictions[i].y_true == entry.predictions[i].y_pred for i in folds]
     )
-
-
-def _scores_of(rows: Predictions, name: str) -> FloatArray:
-    """Scores that are high for this class of two, from the column that the AUC metric reads."""
-    assert rows.scores is not None
-    if name in rows.score_classes:
-        return rows.scores[:, rows.score_classes.index(name)]
-    return -rows.scores[:, 0]

@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from kstat.analysis.changes import changes
-from kstat.api.asking import each_dataset, inquiry
+from kstat.api.asking import Options, each_dataset, inquiry
 from kstat.api.workspace import Where
 from kstat.core.names import Names
 from kstat.report.changes import changes_result
@@ -20,8 +20,8 @@ def diff(
     **where: Unpack[Where],
 ) -> Result:
     """The samples that changed, counted overall and `by` a segment, `group` or `y_true`."""
-    with inquiry(
-        model, {"dataset": dataset, "repeat": repeat, **where}, baseline=baseline
-    ) as asked:
+    options: Options = {"dataset": dataset, "repeat": repeat}
+    options.update(where)  # type: ignore[typeddict-item]  # Where is a part of Options
+    with inquiry(model, options, baseline=baseline) as asked:
         found, left_out = each_dataset(asked, lambda panel: changes(panel, baseline, model, by))
     return changes_result(found, left_out, baseline, model, by)

@@ -9,7 +9,7 @@ from kstat.report.result import Result
 
 
 def show(model: str, **options: Unpack[Options]) -> Result:
-    """Every metric with an interval that suits the design, the confusion matrix, bias and variance."""
+    """Every metric with an interval that suits the design; confusion; bias and variance."""
     with inquiry(model, options) as asked:
         found, left_out = each_dataset(asked, lambda panel: profile(panel, model, asked.question))
     return profile_result(found, left_out, asked.question.hypothesis.alpha)

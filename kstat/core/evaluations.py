@@ -74,6 +74,7 @@ class StoredFold(NamedTuple):  # a tuple, since a comparison reads tens of thous
     test_set_id: int | None  # None for a fold with scores only
     in_logged_order: bool
     has_groups: bool
+    score_class: int | None  # the class that one or two columns of scores are read for
 
     @property
     def key(self) -> FoldKey:

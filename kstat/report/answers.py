@@ -36,6 +36,5 @@ class Answer(Result):
     def from_document(cls, document: str) -> "Answer":
         values: dict[str, Any] = json.loads(document)
         values["sections"] = [Section(**section) for section in values["sections"]]
-        return cls(
-            **values | {name: tuple(values[name]) for name in ("fields", "rows", "sections")}
-        )
+        values.update({name: tuple(values[name]) for name in ("fields", "rows", "sections")})
+        return cls(**values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from kstat.analysis.comparison import FIELDS, Leaderboard
 from kstat.analysis.gate import Decision, decide
@@ -46,7 +47,7 @@ def gate_result(
         assert standing.duel is not None
         decision, why = decide(standing.duel, alpha, allow_unverified)
         note = join_notes(standing.row["note"], why)
-        row = standing.row | {"note": note, "passed": decision is Decision.PASSED}
+        row: dict[str, Any] = standing.row | {"note": note, "passed": decision is Decision.PASSED}
         decimals = decimals_for([row])
         means = (fixed(side["mean"], decimals) for side in (row, base.row))
         numbers = signed(row["diff"], decimals), interval(row, decimals), p_text(row["p_value"])

@@ -134,9 +134,9 @@ def _notes(ranking: Ranking, alpha: float) -> list[str]:
         notes.append(str(friedman.note))
     else:
         notes.append(
-            f"Friedman chi² {fixed(friedman.statistic or 0)}, p {p_text(friedman.p_value)}. Nemenyi's "
-            f"critical difference of mean ranks is {fixed(ranking.critical_difference)} at "
-            f"alpha {alpha:g}."
+            f"Friedman chi² {fixed(friedman.statistic or 0)}, p {p_text(friedman.p_value)}. "
+            f"Nemenyi's critical difference of mean ranks is {fixed(ranking.critical_difference)} "
+            f"at alpha {alpha:g}."
         )
     if not ranking.tests:
         notes.append("No test could be made within a dataset, so the order is that of mean ranks.")

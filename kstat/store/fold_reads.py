@@ -16,7 +16,7 @@ def read_folds(db: Session, evaluation_ids: Iterable[int]) -> dict[int, list[Sto
     """Each evaluation's folds, by repeat and number."""
     query = """
         SELECT id, evaluation_id, repeat, number, n_train, n_test, test_set_id, in_logged_order,
-               has_groups
+               has_groups, score_class
         FROM kstat_stored_folds WHERE evaluation_id = :id ORDER BY repeat, number"""
     return {id_: list(map(StoredFold._make, db.rows(query, id=id_))) for id_ in evaluation_ids}
 

@@ -5,6 +5,7 @@ from dataclasses import replace as with_changes
 from typing import Any, Unpack
 
 from kstat.api.classes import folds_of, known_datasets
+from kstat.api.mirror import prepare
 from kstat.api.receipts import acknowledge
 from kstat.api.recording import record
 from kstat.api.workspace import Where, Workspace
@@ -41,6 +42,7 @@ def log(
     All of them are stored, or none.
     """
     workspace = Workspace.resolve(**where)
+    prepare(workspace)
     reading = Reading(
         model,
         dataset,

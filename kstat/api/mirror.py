@@ -32,6 +32,12 @@ def address_of(workspace: Workspace) -> Address:
     return Address(workspace.tracking_uri, workspace.folder)
 
 
+def prepare(workspace: Workspace) -> None:
+    """Have MLflow's slow start happen while the caller reads and stores; returns at once."""
+    if workspace.publish:
+        threading.Thread(target=_warm_up, args=(workspace,), daemon=True).start()
+
+
 def publish(workspace: Workspace, evaluation_ids: Iterable[int]) -> None:
     """Bring the evaluations' runs up to date, and delete the runs of whatever is gone."""
     _publish_now(workspace, set(evaluation_ids))
@@ -123,8 +129,7 @@ class BackgroundMirror:
                 show(news)
 
     def _follow(self) -> None:
-        with suppress(Exception):  # whatever is wrong, publishing will report it
-            helper.call(jobs.warm_up, address_of(self._workspace))
+        _warm_up(self._workspace)
         watched: set[int] = set()
         pause = 0.0
         while not self._leaving.wait(pause):
@@ -148,6 +153,11 @@ class BackgroundMirror:
             raise InterruptedError  # which stops the helper
         if self._leaving.is_set():
             self._news.put(news)
+
+
+def _warm_up(workspace: Workspace) -> None:
+    with suppress(Exception):  # whatever is wrong, publishing will report it
+        helper.call(jobs.warm_up, address_of(workspace))
 
 
 def _publish_now(workspace: Workspace, ids: set[int]) -> bool:

@@ -1,6 +1,7 @@
 """Publishing what a call has logged, and telling the user what became of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kstat.api.mirror import publish
 from kstat.api.recording import Receipt
@@ -25,4 +26,6 @@ def acknowledge(workspace: Workspace, receipts: Sequence[Receipt]) -> Result:
                 f"On {stored.dataset.name}, {stored.model} alone still means "
                 f"{stored.model}@{receipt.newest}; these folds are {stored.name}."
             )
-    return Result.of(_FIELDS, rows, notes=notes)
+    return replace(
+        Result.of(_FIELDS, rows, notes=notes), extra={"experiment": workspace.experiment}
+    )

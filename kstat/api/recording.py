@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kstat.analysis.stored_metrics import computed_metrics, given_metrics, summaries_of
 from kstat.api.classes import declared_positive, learn_classes
+from kstat.api.mirror import publish
 from kstat.api.samples import check_labels_agree, shares_samples
 from kstat.api.workspace import Workspace
 from kstat.core.evaluations import Dataset, Evaluation, State
@@ -72,6 +73,7 @@ def recording(workspace: Workspace) -> Iterator[Session]:
         with workspace.store.writing() as db:
             for evaluation in evaluations.read_evaluations_by_id(db, error.evaluation_ids):
                 save(db, replace(evaluation, state=State.CONFLICTED))
+        publish(workspace, error.evaluation_ids)
         raise
 
 

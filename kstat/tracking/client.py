@@ -1,7 +1,6 @@
 """MLflow's client, made safe to open from many processes and quick to give up on."""
 
 import sqlite3
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -16,13 +15,12 @@ from mlflow.exceptions import MlflowException
 
 from kstat.core.errors import TrackingError
 from kstat.store.locks import advisory_lock, file_lock
-from kstat.tracking.address import Address, file_uri
+from kstat.tracking.address import Address
 from kstat.tracking.watchdog import awaiting
 
 _LOCK_SECONDS = 120
 # A database file that has changed within this time may be in the middle of its creation.
 _SETTLING_SECONDS = 5
-_SLOW_BYTES_PER_SECOND = 100_000
 
 
 def connect(address: Address) -> MlflowClient:
@@ -73,15 +71,14 @@ def deadline(seconds: float, complaint: str) -> Callable[[], None]:
 
 
 @cache
-def empty_database() -> bytes:
-    """A new SQLite backend. MLflow takes a second to make one, and a kill meanwhile ruins it."""
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "mlflow.db")
-        MlflowClient(file_uri(file))
-        with closing(sqlite3.connect(file, isolation_level=None)) as db:
-            # MLflow adds its default experiment again, with a folder that suits whoever opens it.
-            db.execute("DELETE FROM experiments")
-        return file.read_bytes()
+def empty_database() -> sqlite3.Connection:
+    """A backend to copy. MLflow takes a second to make one, and a kill meanwhile ruins it."""
+    in_memory = "file:kstat?mode=memory&cache=shared"
+    db = sqlite3.connect(in_memory, isolation_level=None, uri=True)
+    MlflowClient(f"sqlite:///{in_memory}&uri=true")
+    # MLflow adds its default experiment again, with a folder that suits whoever opens it.
+    db.execute("DELETE FROM experiments")
+    return db
 
 
 class _Watched:
@@ -90,13 +87,9 @@ class _Watched:
     def __init__(self, client: MlflowClient) -> None:
         self._client = client
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        def call(*arguments: Any, **options: Any) -> Any:
-            upload = Path(options["local_dir"]).iterdir() if "local_dir" in options else ()
-            with awaiting(sum(file.stat().st_size for file in upload) / _SLOW_BYTES_PER_SECOND):
-                return getattr(self._client, name)(*arguments, **options)
-
-        return call
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self._client, name)
+        return awaiting()(member) if callable(member) else member
 
 
 def _has_tables(engine: sa.Engine) -> bool:
@@ -120,7 +113,9 @@ def _creation_lock(address: Address, engine: sa.Engine) -> AbstractContextManage
 def _create_file(file: Path, engine: sa.Engine) -> None:
     if not file.exists():
         draft = file.with_name(f".{file.name}.new")
-        draft.write_bytes(empty_database())
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft)) as copy:
+            empty_database().backup(copy)
         if file.exists():
             draft.unlink()
         else:

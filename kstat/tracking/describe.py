@@ -1,16 +1,20 @@
 """What the run of an evaluation, a fold or a report holds."""
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from hashlib import sha256
 
 from kstat.core.evaluations import Evaluation, State
 from kstat.core.folds import describe_fold
 from kstat.metrics.catalog import MAIN, METRICS
+from kstat.report.answers import Answer
+from kstat.report.leaderboard import description, leaderboard_files
 from kstat.store import publications
 from kstat.store.database import Store
 from kstat.store.evaluations import read_evaluations_by_id
 from kstat.store.fold_reads import read_folds, read_predictions
 from kstat.store.metrics import read_directions, read_summaries
+from kstat.store.reports import Report, read_reports
 from kstat.store.session import Session
 from kstat.tracking import runs
 from kstat.tracking.artifacts import confusion_file, fold_files
@@ -55,13 +59,17 @@ def fold_runs(
         values = publications.read_fold_values(db, evaluation, [f.id for f in folds], names)
     files = {fold.id: fold_files(part) for fold, part in zip(predicted, rows, strict=True)}
     tags = {runs.KIND: "fold", runs.PARENT: parent_id, **_names(evaluation)}
-    title, started = _title(evaluation), _started(evaluation)
+    title, started = _title(evaluation), _milliseconds(evaluation.created_at)
     return {
         fold.id: Run(
             f"{describe_fold(fold.key)} · {title}",
             started + fold.id - evaluation_id,  # so that MLflow lists them in order
-            {runs.KEY: f"{evaluation.uid}/{keys[fold.id]}", **tags},
-            params={"repeat": str(fold.repeat), "fold": str(fold.number)},
+            {  # not params, which would cost a server one more transaction for each fold
+                runs.KEY: f"{evaluation.uid}/{keys[fold.id]}",
+                "kstat.repeat": str(fold.repeat),
+                "kstat.fold": str(fold.number),
+                **tags,
+            },
             metrics=legal_metrics(values[fold.id]),
             files=files.get(fold.id, {}),
         )
@@ -70,7 +78,23 @@ def fold_runs(
 
 
 def report_runs(store: Store, ids: Collection[int]) -> dict[int, Run]:
-    return {}
+    with store.reading() as db:
+        reports = read_reports(db, list(ids))
+    return {report.id: _report_run(report) for report in reports}
+
+
+def _report_run(report: Report) -> Run:
+    answer = Answer.from_document(report.document)
+    return Run(
+        shortened(report.name, runs.MAX_NAME),
+        _milliseconds(report.created_at),
+        {
+            runs.KEY: report.key,
+            runs.KIND: "leaderboard",
+            runs.DESCRIPTION: shortened(description(answer), runs.MAX_TAG),
+        },
+        files=leaderboard_files(answer),
+    )
 
 
 def _evaluation_run(db: Session, evaluation: Evaluation) -> Run:
@@ -93,7 +117,7 @@ def _evaluation_run(db: Session, evaluation: Evaluation) -> Run:
     }
     return Run(
         _title(evaluation),
-        _started(evaluation),
+        _milliseconds(evaluation.created_at),
         {key: value for key, value in tags.items() if value is not None},
         status=_STATUS.get(evaluation.state, "FAILED"),
         params=legal_params(evaluation.params),
@@ -113,5 +137,5 @@ def _title(evaluation: Evaluation) -> str:
     return f"{shortened(evaluation.name, 120)} · {shortened(evaluation.dataset.name, 80)}"
 
 
-def _started(evaluation: Evaluation) -> int:
-    return round(evaluation.created_at.timestamp() * 1000)
+def _milliseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)

@@ -15,7 +15,7 @@ from kstat.tracking.backlog import Backlog, read_backlog, read_backlogs
 from kstat.tracking.helper_main import tell
 
 # The work is mostly waiting for the server; more than this slows one that runs on SQLite.
-_SERVER_THREADS = 4
+_SERVER_THREADS = 3
 _RETRY_SECONDS = 0.3
 
 

@@ -8,8 +8,13 @@ from typing import TypeVar
 
 from mlflow import MlflowClient, entities
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
 
 from kstat.tracking.runs import KEY, REMOVED, FoundRun, Run
+from kstat.tracking.watchdog import awaiting
+
+_SLOW_BYTES_PER_SECOND = 100_000
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -59,43 +64,49 @@ class ClientWriter:
                 return None
             raise
 
-    def _is_active(self, run_id: str) -> bool:
+    def _active(self, run_id: str) -> entities.RunInfo | None:
         run = self.read(run_id)
-        return run is not None and run.info.lifecycle_stage == "active"
+        return run.info if run and run.info.lifecycle_stage == "active" else None
 
     def _create(self, run: Run) -> str:
-        created = self.client.create_run(
-            self.experiment.experiment_id, run.started, dict(run.tags), run.name
-        )
-        run_id: str = created.info.run_id
-        self._fill(run_id, run, tags={})
-        return run_id
+        experiment_id = self.experiment.experiment_id
+        info = self.client.create_run(experiment_id, run.started, dict(run.tags), run.name).info
+        self._fill(info, run, tags={})
+        return str(info.run_id)
 
     def _update(self, run_id: str, run: Run) -> None:
-        if self._is_active(run_id):
-            self.client.update_run(run_id, "RUNNING")
-            self._fill(run_id, run, run.tags)
+        if info := self._active(run_id):
+            if info.status != "RUNNING":
+                self.client.update_run(run_id, "RUNNING")
+            self._fill(info, run, run.tags)
 
-    def _fill(self, run_id: str, run: Run, tags: Mapping[str, str]) -> None:
+    def _fill(self, info: entities.RunInfo, run: Run, tags: Mapping[str, str]) -> None:
         """Every step can be repeated. FINISHED comes last, so that it stands for a whole run."""
         self.client.log_batch(
-            run_id,
+            info.run_id,
             [entities.Metric(*metric, run.started, run.step) for metric in run.metrics.items()],
             [entities.Param(*param) for param in run.params.items()],
             [entities.RunTag(*tag) for tag in tags.items()],
         )
         if run.dataset:
-            self.client.log_inputs(run_id, [entities.DatasetInput(entities.Dataset(*run.dataset))])
+            dataset = entities.DatasetInput(entities.Dataset(*run.dataset))
+            self.client.log_inputs(info.run_id, [dataset])
         if run.files:
-            with tempfile.TemporaryDirectory() as folder:
-                for name, content in run.files.items():
-                    Path(folder, name).write_bytes(content)
-                self.client.log_artifacts(run_id, local_dir=folder)
+            self._upload(info.artifact_uri, run.files)
         if run.ended is not None:
-            self.client.set_terminated(run_id, run.status, run.ended)
+            self.client.set_terminated(info.run_id, run.status, run.ended)
+
+    def _upload(self, artifact_uri: str, files: Mapping[str, bytes]) -> None:
+        # As `log_artifacts` does, without first fetching the run: a quarter of a server's work.
+        tracking_uri = self.client.tracking_uri
+        place = add_databricks_profile_info_to_artifact_uri(artifact_uri, tracking_uri)
+        with tempfile.TemporaryDirectory() as folder:
+            size = sum(Path(folder, name).write_bytes(content) for name, content in files.items())
+            with awaiting(allowance=size / _SLOW_BYTES_PER_SECOND):
+                get_artifact_repository(place, tracking_uri=tracking_uri).log_artifacts(folder)
 
     def _remove(self, run_id: str) -> None:
-        if self._is_active(run_id):
+        if self._active(run_id):
             self.client.set_tag(run_id, REMOVED, "true")
             self.client.delete_run(run_id)
 

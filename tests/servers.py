@@ -1,0 +1,110 @@
+"""A real MLflow server on loopback, and a proxy in front of it that fails on demand.
+
+Import the fixtures `mlflow_server`, `proxy` and `experiment` into the test module that uses them.
+"""
+
+import atexit
+import functools
+import http.client
+import shutil
+import tempfile
+import threading
+import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from kstat.tracking.address import file_uri
+from kstat.tracking.server import Server
+
+
+@functools.cache
+def shared_server():
+    """Started once per process, however many modules import its fixture."""
+    folder = Path(tempfile.mkdtemp(prefix="kstat-mlflow-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    options = ["--artifacts-destination", str(folder / "artifacts")]
+    server = Server(file_uri(folder / "mlflow.db"), options, port=0)
+    atexit.register(server.stop)
+    server.wait_until_ready()
+    return server
+
+
+@pytest.fixture
+def mlflow_server():
+    """The server's URL. Tests share the server, so each uses an experiment of its own."""
+    return shared_server().url
+
+
+@pytest.fixture
+def experiment(monkeypatch):
+    """A new experiment's name, which MLFLOW_EXPERIMENT_NAME holds too."""
+    name = f"test-{uuid.uuid4().hex[:8]}"
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", name)
+    return name
+
+
+@pytest.fixture
+def proxy(mlflow_server):
+    with Proxy(shared_server().port) as running:
+        yield running
+
+
+class Proxy(ThreadingHTTPServer):
+    """`fault(path)` says what befalls each request.
+
+    None: it is passed on. "error": status 500. "hang": no answer. "drop": the connection is cut.
+    "lose": the server does the work, and its answer is lost.
+    """
+
+    def __init__(self, upstream_port):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.upstream_port, self.requests, self.closing = upstream_port, [], threading.Event()
+        self.heal()
+
+    def heal(self):
+        self.fault = lambda path: None
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of the test."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def relay(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append(self.path)
+        fault = self.server.fault(self.path)
+        if fault == "hang":
+            self.server.closing.wait()
+        elif fault == "error":
+            self.answer(500, b"Internal Server Error")
+        elif fault != "drop":
+            upstream = http.client.HTTPConnection("127.0.0.1", self.server.upstream_port)
+            upstream.request(self.command, self.path, body, dict(self.headers))
+            response = upstream.getresponse()
+            content = response.read()
+            upstream.close()
+            if fault != "lose":
+                self.answer(response.status, content)
+
+    do_GET = do_POST = do_PUT = do_DELETE = relay
+
+    def answer(self, status, content):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass

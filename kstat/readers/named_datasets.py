@@ -15,9 +15,10 @@ def is_named(source: str) -> bool:
 
 
 def load_named(source: str, target: str | None) -> tuple[Any, str]:
-    """The dataset as a frame, and its target column: the one given, else the publisher's."""
+    """The dataset's columns by name, and its target: the one given, else the publisher's."""
     publisher, _, name = source.partition(":")
-    return _bundled(name, target) if publisher == "sklearn" else _from_openml(name, target)
+    frame, target = (_bundled if publisher == "sklearn" else _from_openml)(name, target)
+    return dict(frame.items()), target
 
 
 def _bundled(name: str, target: str | None) -> tuple[Any, str]:

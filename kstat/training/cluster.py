@@ -3,11 +3,10 @@
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
-from joblib import parallel_config
 from joblib._dask import DaskDistributedBackend
 from sklearn.utils.parallel import delayed
 
@@ -16,6 +15,9 @@ from kstat.training.fitting import Outcome, Task, describe_error, run_task
 from kstat.training.problem import TrainingData
 from kstat.training.workers import Workers
 
+# Dask does the scheduling, so joblib hands over a whole round. Told the true number of threads, it
+# would starve a cluster that grows, and for one thread it would run the tasks in this process.
+_TASKS_SUBMITTED = 10_000
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 120
 
@@ -36,6 +38,9 @@ def _run_on_worker(task: Task, plugin: str, dataset: int) -> Outcome:
 class _Backend(DaskDistributedBackend):  # type: ignore[misc]
     """joblib's own waits for ever on a task that Dask has given up; this one raises."""
 
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return n_jobs
+
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
         def report_failure(done: Any) -> None:
             if error := done.exception():
@@ -50,12 +55,18 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
             raise out
         return super().retrieve_result_callback(out)
 
+    def abort_everything(self, ensure_ready: bool = True) -> None:
+        """Also cancel the other tasks, which would go on running, and perhaps killing workers."""
+        super().abort_everything(ensure_ready)
+        for future in list(self._results):
+            future.release()
+
 
 class _Cluster(Workers):
     losses = (KilledWorker, CancelledError)
 
     def __init__(self, client: Any, plugin: _Datasets) -> None:
-        super().__init__(n_jobs=-1)
+        super().__init__(n_jobs=_TASKS_SUBMITTED)
         self._client = client
         self._plugin = plugin
 
@@ -65,9 +76,13 @@ class _Cluster(Workers):
             raise KstatError(f"The connection to the Dask scheduler was lost. {kept}")
         try:
             self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
+            return max(1, int(sum(self._client.nthreads().values())))
         except OSError as error:
-            raise KstatError(f"The Dask cluster has no workers: {error} {kept}") from error
-        return super().count()
+            raise KstatError(f"No Dask worker can be reached: {error}. {kept}") from error
+
+    def _backend(self) -> Any:
+        # A new one each time: after an abort, the last still hears from its tasks.
+        return _Backend(client=self._client)
 
     def _call(self, task: Task, data: TrainingData) -> Any:
         return delayed(_run_on_worker)(task, self._plugin.name, self._plugin.datasets.index(data))
@@ -89,8 +104,8 @@ def open_cluster(address: str, datasets: Sequence[TrainingData]) -> Iterator[Wor
                     f"The workers at {address} cannot take the data: {describe_error(error)}. "
                     "Install the same versions of kstat and its dependencies on each."
                 ) from error
-            with parallel_config(backend=_Backend(client=client)):
-                yield _Cluster(client, plugin)
+            yield _Cluster(client, plugin)
         finally:
             if client.status == "running":
-                client.unregister_worker_plugin(plugin.name)
+                with suppress(OSError):  # from a worker that is dying, and so needs no telling
+                    client.unregister_worker_plugin(plugin.name)

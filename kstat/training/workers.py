@@ -33,11 +33,16 @@ class Workers:
     def run(self, tasks: Iterable[tuple[Task, TrainingData]]) -> Iterator[Outcome]:
         """The outcomes, as they arrive."""
         # scikit-learn's Parallel carries its configuration and the warning filters to workers.
-        parallel = Parallel(self._n_jobs, return_as="generator_unordered", batch_size=1)
+        parallel = Parallel(
+            self._n_jobs, self._backend(), return_as="generator_unordered", batch_size=1
+        )
         try:
             yield from parallel(self._call(task, data) for task, data in tasks)
         except self.losses as error:
             raise WorkerLostError from error
+
+    def _backend(self) -> Any:
+        return None
 
     def _call(self, task: Task, data: TrainingData) -> Any:
         return delayed(run_task)(task, data)

@@ -1,0 +1,58 @@
+"""A small real study, to see kstat at work."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Unpack
+
+from kstat.api.run import run_study
+from kstat.api.studies import StudyResult
+from kstat.api.workspace import Where
+from kstat.core.errors import without_passwords
+from kstat.readers.study import parse_study
+from kstat.report.sections import Section
+
+_EXPERIMENT = "kstat-demo"
+_STUDY = f"""
+experiment = "{_EXPERIMENT}"
+baseline = "rbf"
+
+[datasets]
+breast-cancer = {{ source = "sklearn:breast_cancer", positive = "malignant" }}
+wine = {{ source = "sklearn:wine" }}
+iris = {{ source = "sklearn:iris" }}
+""" + "".join(
+    f"""
+[models.{kernel}]
+steps = ["sklearn.preprocessing.StandardScaler"]
+estimator = "sklearn.svm.SVC"
+params = {{ kernel = "{kernel}" }}
+"""
+    for kernel in ("rbf", "linear", "poly", "sigmoid")
+)
+
+_NEXT = (
+    "ui",
+    "list",
+    "compare --baseline rbf --dataset breast-cancer --metric recall --metric roc_auc",
+    "rank",
+    "sql \"SELECT dataset, model, mean FROM kstat_leaderboard WHERE metric = 'kappa'\"",
+)
+
+
+def demo(*, jobs: int = -1, **where: Unpack[Where]) -> StudyResult:
+    """Compare four SVM kernels on three of scikit-learn's datasets, in experiment kstat-demo."""
+    result = run_study(parse_study(_STUDY, Path.cwd()), jobs, None, where)
+    return result.with_section(Section("Try next", notes=[_line(verb, where) for verb in _NEXT]))
+
+
+def _line(command: str, where: Where) -> str:
+    """The command with the options that lead to what the demo stored."""
+    options = {"db": where.get("db"), "tracking-uri": where.get("tracking_uri")}
+    options["experiment"] = where.get("experiment") or _EXPERIMENT
+    given = (
+        f"--{name} {shlex.quote(without_passwords(os.fspath(value)))}"
+        for name, value in options.items()
+        if value
+    )
+    return " ".join(["kstat", command, *given])

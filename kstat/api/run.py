@@ -1,0 +1,78 @@
+"""Running a study file."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Unpack
+
+from kstat.api.studies import StudyResult, conduct
+from kstat.api.workspace import Where
+from kstat.readers.study import Study, read_study, within
+from kstat.training.designs import checked_design
+from kstat.training.estimators import as_given_to_models, build_estimator, chained
+from kstat.training.problem import checked_problem
+
+
+def run(
+    study: str | os.PathLike[str],
+    *,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    **where: Unpack[Where],
+) -> StudyResult:
+    """Fit a study file's models on its datasets, store every fold, and return the leaderboard.
+
+    The whole file is checked first. The same call again fits only the folds that are missing.
+    """
+    parsed = read_study(study)
+    with _importable(parsed.folder):
+        return run_study(parsed, jobs, scheduler, where)
+
+
+def run_study(study: Study, jobs: int, scheduler: str | None, where: Where) -> StudyResult:
+    options = dict(study.design)
+    with within("[design]"):
+        design = checked_design(options.pop("cv", "k-fold"), study.seed, **options)
+    built = {}
+    for name, model in study.models.items():
+        with within(f"model {name}"):
+            built[name] = [*map(build_estimator, model.steps)], build_estimator(model.estimator)
+    lineup = {}
+    for dataset, entry in study.datasets.items():
+        with within(f"dataset {dataset}"):
+            samples = entry.read(study.folder)
+            problem = checked_problem(
+                dataset,
+                samples.features,
+                as_given_to_models(samples.labels.tolist()),
+                ids=samples.ids,
+                groups=samples.groups,
+                segments=samples.segments,
+                positive=entry.positive,
+            )
+            lineup[problem] = {
+                name: chained(*built[name], samples.features, model.encode)
+                for name, model in study.models.items()
+            }
+    return conduct(
+        lineup,
+        design,
+        {**where, "experiment": where.get("experiment") or study.experiment},
+        baseline=study.baseline,
+        metric=study.metrics,
+        refit=study.refit,
+        n_jobs=jobs,
+        scheduler=scheduler,
+    )
+
+
+@contextmanager
+def _importable(folder: Path) -> Iterator[None]:
+    """Modules beside the study can be named in it; last on the path, they shadow no library."""
+    sys.path.append(str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))

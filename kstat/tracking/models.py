@@ -1,0 +1,92 @@
+"""A fitted model in MLflow, linked to its evaluation. All but `pack` run in the helper process."""
+
+import io
+import tempfile
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from kstat.core.evaluations import Evaluation
+from kstat.tracking.address import Address
+from kstat.tracking.runs import legal_key, legal_params
+
+_EVALUATION = "kstat.evaluation"
+
+
+class Packed(NamedTuple):
+    pickled: bytes
+    requirements: list[str]
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Notes the packages that it meets. MLflow would take seconds to find them in a subprocess."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.packages = {"cloudpickle", "numpy", "pandas", "scipy", "sklearn"}
+
+    def reducer_override(self, value: Any) -> Any:
+        self.packages.add(str(getattr(value, "__module__", "")).partition(".")[0])
+        return super().reducer_override(value)
+
+
+def pack(model: Any) -> Packed:
+    file = io.BytesIO()
+    packer = _Packer(file)
+    packer.dump(model)
+    providers = metadata.packages_distributions()
+    names = {name for package in packer.packages for name in providers.get(package, ())}
+    return Packed(file.getvalue(), [f"{name}=={metadata.version(name)}" for name in sorted(names)])
+
+
+def find_model(address: Address, experiment_id: str, evaluation: Evaluation) -> str | None:
+    """The URI of the model that was logged for this evaluation, if there is one."""
+    from mlflow.entities import LoggedModelStatus
+
+    from kstat.tracking.client import connect
+
+    tagged = f"tags.`{_EVALUATION}` = '{evaluation.uid}'"
+    found = connect(address).search_logged_models([experiment_id], tagged)
+    return next((str(m.model_uri) for m in found if m.status == LoggedModelStatus.READY), None)
+
+
+def log_model(
+    address: Address, experiment_id: str, run_id: str, evaluation: Evaluation, packed: Packed
+) -> str:
+    """Log it as an output of the evaluation's run, and return its URI."""
+    import mlflow.sklearn
+    from mlflow.entities import LoggedModelOutput
+    from mlflow.models import Model
+    from sklearn.dummy import DummyClassifier
+
+    from kstat.tracking.client import connect
+
+    client = connect(address)
+    # A model's name may not hold the dots and slashes that a key may.
+    name = legal_key(f"{evaluation.model}-{evaluation.dataset.name}")
+    logged = client.create_logged_model(
+        experiment_id,
+        name.replace(".", "_").replace("/", "_"),
+        source_run_id=run_id,
+        tags={_EVALUATION: evaluation.uid},
+        params=legal_params(evaluation.params),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        description = Model(run_id=run_id, model_id=logged.model_id)
+        # MLflow writes the files around a stand-in, so that no code of the user's runs here.
+        mlflow.sklearn.save_model(
+            DummyClassifier(),
+            folder,
+            mlflow_model=description,
+            serialization_format="cloudpickle",
+            pip_requirements=packed.requirements,
+        )
+        Path(folder, description.flavors["sklearn"]["pickled_model"]).write_bytes(packed.pickled)
+        description.model_size_bytes = len(packed.pickled)
+        description.save(str(Path(folder, "MLmodel")))
+        client.log_model_artifacts(logged.model_id, local_dir=folder)
+    client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, 0)])
+    client.finalize_logged_model(logged.model_id, "READY")
+    return str(logged.model_uri)

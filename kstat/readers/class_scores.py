@@ -38,7 +38,11 @@ def find_score_columns(table: Table, free: Sequence[str], labels: Sequence[str])
         if prefix and (matched or _SURE_PREFIX.fullmatch(next(iter(rests)))):
             columns = {name: matched.get(name, rest) for name, rest in rests.items()}
             _refuse_strangers(table, columns, matched, known)
-            candidates.append(columns)
+            # Such as proba_max, beside scores that are complete without it.
+            extras = len(columns) > len(matched) and _add_up(table, matched) > _add_up(
+                table, columns
+            )
+            candidates.append(matched if extras else columns)
         elif matched and all(map(table.holds_numbers, matched)):
             candidates.append({**matched, **_absent_classes(table, list(rests), matched)})
     if len(candidates) > 1:
@@ -105,8 +109,17 @@ def _absent_classes(table: Table, names: Sequence[str], matched: Collection[str]
         return {}
     others = {n: table.numbers(n) for n in names if n not in matched and table.holds_numbers(n)}
     others = {n: v for n, v in others.items() if v.min() >= 0 and (v <= 1.001 - total).all()}
-    adds_up = np.allclose(total + sum(others.values()), 1, atol=_SUM_TOLERANCE)
+    adds_up = _add_up(table, [*matched, *others])
     return {name: name for name, values in others.items() if adds_up and values.any()}
+
+
+def _add_up(table: Table, names: Collection[str]) -> bool:
+    """Whether the columns are all of a row's probabilities, in the rows that have any."""
+    head = table.head()
+    if not names or not all(head.parsed(name)[1].all() for name in names):
+        return False
+    sums = np.nansum([head.numbers(name) for name in names], axis=0)
+    return bool(np.allclose(sums[sums > 0], 1, atol=_SUM_TOLERANCE))
 
 
 def _by_class(table: Table, columns: Mapping[str, str]) -> dict[str, str]:

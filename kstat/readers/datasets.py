@@ -14,7 +14,7 @@ from kstat.core.labels import check_classes, class_names, sorted_classes
 from kstat.core.text import Coded
 from kstat.readers import roles
 from kstat.readers.sources import read_table
-from kstat.readers.spellings import refuse_lookalikes
+from kstat.readers.spellings import refuse_lookalikes, warn_of_lookalikes
 from kstat.readers.table import INDEX, Table, log, name_key, renamed
 
 # Doors may be 2, 3, 4 or 5more. Past this many numbers, a word among them is a slip.
@@ -112,6 +112,7 @@ def _feature(table: Table, name: str, is_nominal: bool) -> object:
                 f'{table.locate(row)}. Mend it or leave it empty, or add nominal = ["{name}"].'
             )
     coded = _without_question_marks(table, table.words(name))
+    warn_of_lookalikes(table, name, coded)
     levels = sorted_classes(coded.used())
     return pd.Categorical.from_codes(coded.codes, list(coded.values)).reorder_categories(levels)
 

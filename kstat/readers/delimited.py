@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from kstat.core.arrays import IntArray
 from kstat.core.errors import InputError
-from kstat.readers.files import MAX_LINE_BYTES, File
+from kstat.readers.files import DUCKDB_ERRORS, MAX_LINE_BYTES, File
 from kstat.readers.numbers import writes_decimal_commas
 from kstat.readers.table import GLANCE, SUMMARY_NAME, Table, build_table, from_arrow, log, name_key
 
@@ -22,7 +22,6 @@ from kstat.readers.table import GLANCE, SUMMARY_NAME, Table, build_table, from_a
 HeaderScore = Callable[[Sequence[str]], int]
 
 _TITLE_LINES = 50
-_MAX_REJECTED_LINES = 100_000
 _DELIMITERS = ",;\t|"
 _SUMMARY_ROWS = 5
 # What keeps a spreadsheet from running a cell, as in kstat's own CSV files.
@@ -38,11 +37,19 @@ class _Dialect:
 
 
 def read_delimited(file: File, header_score: HeaderScore) -> Table:
-    skipped = _lines_above_header(file, header_score)
+    with file.text() as text:
+        first_lines = list(islice(file.lines(text), _TITLE_LINES))
+    # DuckDB's sniffer tries every usual delimiter but the space.
+    spaced = not any(mark in line for line in first_lines for mark in _DELIMITERS)
+    skipped = _lines_above_header(file, first_lines, " " if spaced else _DELIMITERS, header_score)
     with file.in_duckdb(skipped) as (connection, path):
-        dialect = _sniff(connection, path)
-        cells = _read(connection, path, dialect)
-        _refuse_rejected_lines(connection, file, skipped, dialect)
+        try:
+            dialect = _sniff(connection, path, spaced)
+            cells = _read(connection, path, dialect)
+        except DUCKDB_ERRORS as error:
+            if bad_line := _bad_line(file, skipped, str(error)):
+                raise bad_line from error
+            raise
     header = [unicodedata.normalize("NFC", column[0].as_py()) for column in cells]
     columns = [column[1:] for column in cells]
 
@@ -74,15 +81,16 @@ def read_delimited(file: File, header_score: HeaderScore) -> Table:
     return table
 
 
-def _lines_above_header(file: File, header_score: HeaderScore) -> int:
+def _lines_above_header(
+    file: File, lines: Sequence[str], delimiters: str, header_score: HeaderScore
+) -> int:
     """The header is the first row that names the required columns."""
 
     def merit(line: str) -> tuple[int, int]:
-        cells = [cell.strip().strip("\"'") for cell in re.split(f"[{_DELIMITERS}]", line)]
+        cells = [cell.strip().strip("\"'") for cell in re.split(f"[{delimiters}]", line)]
         return header_score(cells), min(2, sum(map(bool, cells)))
 
-    with file.text() as text:
-        merits = [merit(line) for line in islice(file.lines(text), _TITLE_LINES)]
+    merits = list(map(merit, lines))
     if not any(filled for _, filled in merits):
         raise InputError(f"{file.name} is empty.")
     skipped = merits.index(max(merits))
@@ -91,10 +99,11 @@ def _lines_above_header(file: File, header_score: HeaderScore) -> int:
     return skipped
 
 
-def _sniff(connection: Any, path: str) -> _Dialect:
+def _sniff(connection: Any, path: str, spaced: bool) -> _Dialect:
+    given = ", delim = ' '" if spaced else ""
     delimiter, *marks, width = connection.execute(
         "SELECT Delimiter, Quote, Escape, len(Columns) FROM sniff_csv(?, header = false, skip = 0,"
-        " all_varchar = true, comment = '', ignore_errors = true)",
+        f" all_varchar = true, comment = '', ignore_errors = true{given})",
         [path],
     ).fetchall()[0]
     # The sniffer sees only the first lines, and quotes may come later.
@@ -103,44 +112,33 @@ def _sniff(connection: Any, path: str) -> _Dialect:
 
 
 def _read(connection: Any, path: str, dialect: _Dialect) -> list[Any]:
+    """Strictly: told to set bad lines aside, DuckDB loses some without a word."""
     columns = {f"c{place}": "VARCHAR" for place in range(dialect.width)}
     result = connection.sql(
         "FROM read_csv(?, delim = ?, quote = ?, escape = ?, columns = ?, max_line_size = ?,"
-        " rejects_limit = ?, store_rejects = true, auto_detect = false, header = false)",
-        params=[
-            path,
-            dialect.delimiter,
-            dialect.quote,
-            dialect.escape,
-            columns,
-            MAX_LINE_BYTES,
-            _MAX_REJECTED_LINES,
-        ],
+        " auto_detect = false, header = false)",
+        params=[path, dialect.delimiter, dialect.quote, dialect.escape, columns, MAX_LINE_BYTES],
     )
     # A batch at a time, so that a large file is never held twice.
     batches = [list(map(_tidy, b.columns)) for b in pa.RecordBatchReader.from_stream(result)]
     return [pa.chunked_array(chunks) for chunks in zip(*batches, strict=True)]
 
 
-def _refuse_rejected_lines(connection: Any, file: File, skipped: int, dialect: _Dialect) -> None:
-    """Lines that do not fit the header are errors, unless they are empty."""
-    rejected = connection.execute(
-        "SELECT line, error_type, csv_line FROM reject_errors ORDER BY line"
-    ).fetchall()
-    for count, (line, kind, content) in enumerate(rejected, 1):
-        if kind == "LINE SIZE OVER MAXIMUM":
-            raise file.too_long(line + skipped)
-        if content.replace(dialect.delimiter, "").strip() or count == _MAX_REJECTED_LINES:
-            fault = {"MISSING COLUMNS": "fewer cells than", "TOO MANY COLUMNS": "more cells than"}
-            cause = (
-                f"{fault[kind]} the header's {dialect.width}"
-                if kind in fault
-                else "a quotation mark that is not closed at the end of its cell"
-            )
-            raise InputError(
-                f"Line {line + skipped} of {file.name} has {cause}: {content.strip()[:60]!r}. "
-                "Mend or remove it."
-            )
+def _bad_line(file: File, skipped: int, complaint: str) -> InputError | None:
+    """DuckDB's complaint, without its advice on options that kstat's users do not have."""
+    line = re.search(r"CSV Error on Line: (\d+)", complaint)
+    if line is None:
+        return None
+    if cells := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", complaint):
+        expected, found = map(int, cells.groups())
+        cause = f"{'more' if found > expected else 'fewer'} cells than the header's {expected}"
+    elif "unterminated quote" in complaint:
+        cause = "a quotation mark that is not closed at the end of its cell"
+    else:
+        return file.too_long()
+    return InputError(
+        f"Line {int(line[1]) + skipped} of {file.name} has {cause}. Mend or remove it."
+    )
 
 
 def _tidy(column: Any) -> Any:

@@ -3,7 +3,7 @@
 import codecs
 import io
 import json
-import shutil
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -20,6 +20,9 @@ from kstat.core.errors import InputError
 
 # Of a line, and so of a cell. 50,000 class scores take about half of it.
 MAX_LINE_BYTES = 2_000_000
+DUCKDB_ERRORS = (duckdb.Error, OSError, pa.ArrowException)  # Arrow hands them on as its own
+_BLOCK = 2**20
+_SPACES_ONLY = re.compile(r"\n +(?![^\n])")  # a line that DuckDB would take for one cell
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 
@@ -69,10 +72,9 @@ class File:
                 raise self.too_long(number)
             yield line
 
-    def too_long(self, line: int) -> InputError:
-        return InputError(
-            f"Line {line} of {self.name} is over the limit of {MAX_LINE_BYTES:,} bytes."
-        )
+    def too_long(self, line: int | None = None) -> InputError:
+        which = "A line" if line is None else f"Line {line}"
+        return InputError(f"{which} of {self.name} is over the limit of {MAX_LINE_BYTES:,} bytes.")
 
     @contextmanager
     def in_duckdb(self, skipped_lines: int = 0) -> Iterator[tuple[Any, str]]:
@@ -84,7 +86,11 @@ class File:
             copy = Path(folder, "table")
             with self.text() as text, copy.open("w", encoding="utf-8", newline="") as target:
                 list(islice(text, skipped_lines))
-                shutil.copyfileobj(text, target, 2**20)
+                while block := text.read(_BLOCK):
+                    rest_of_line = text.readline(MAX_LINE_BYTES + 1)
+                    if len(rest_of_line) > MAX_LINE_BYTES:
+                        raise self.too_long()
+                    target.write(_SPACES_ONLY.sub("\n", f"\n{block}{rest_of_line}")[1:])
             with duckdb.connect(
                 config={"autoinstall_known_extensions": False, "temp_directory": folder}
             ) as connection:
@@ -93,7 +99,7 @@ class File:
                 connection.execute("SET enable_progress_bar = false")
                 try:
                     yield connection, str(copy)
-                except (duckdb.InvalidInputException, duckdb.BinderException) as error:
+                except DUCKDB_ERRORS as error:
                     cause = str(error).splitlines()[0].replace(str(copy), self.name)
                     raise InputError(f"{self.name} cannot be read. {cause}") from error
 

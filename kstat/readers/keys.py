@@ -11,6 +11,7 @@ from kstat.core.arrays import FloatArray, IntArray
 from kstat.core.errors import InputError, listed
 from kstat.core.limits import checked_name
 from kstat.core.text import MISSING, Coded, as_text, encode
+from kstat.readers.spellings import warn_of_lookalikes
 from kstat.readers.table import Table, log
 
 DEFAULT_DATASET = "default"
@@ -58,7 +59,8 @@ def fold_numbers(table: Table, found: Found, named_folds: bool = False) -> dict[
         name = found[role][0]
         column = table.filled(name)
         matches = [_NUMBERED.fullmatch(value) for value in column.values]
-        if named_folds and len(matches) > 1 and not _numbers_are_distinct(matches):
+        are_names = len(matches) > 1 and not _numbers_are_distinct(matches)
+        if named_folds and are_names and not table.holds_numbers(name):
             log.info("%s: numbered %s from 0: %s.", table.source, name, listed(column.values))
             numbers[role] = column.codes
             continue
@@ -103,6 +105,7 @@ def _names(table: Table, found: Found, role: str, given: str | None) -> Coded:
         return Coded(np.array([name], dtype=object), np.zeros(len(table), dtype=np.int32))
     names = found[role]
     column = table.filled(names[0]) if len(names) == 1 else _combined(table, names)
+    warn_of_lookalikes(table, role, column)
     for code, value in enumerate(column.values):
         checked_name(role, value)
         if given is not None and value != as_text(given):

@@ -35,7 +35,8 @@ def choose_measures(folds: FoldTable, reading: ScoreReading) -> list[Measure]:
     if undirected and (asked or len(undirected) == len(measures)):
         raise InputError(
             f"{source}: is a higher or a lower {listed(undirected)} better? Say which with "
-            "--higher-is-better NAME or --lower-is-better NAME."
+            "--higher-is-better NAME or --lower-is-better NAME. If it is one of kstat's metrics, "
+            f"name that, as in --metric accuracy={undirected[0]}."
         )
     if undirected:
         log.info(

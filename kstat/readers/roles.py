@@ -9,9 +9,9 @@ from kstat.readers.table import Table, name_key
 ALIASES = {
     "y_true": "actual obs observed truth target label labels y y_test true true_label true_class "
     "ground_truth gold actual_class actual_label",
-    "y_pred": "pred preds prediction predictions predicted y_hat predicted_label predicted_class "
-    "pred_label pred_class prediction_label",
-    "y_score": "score proba prob probability y_prob y_proba pred_proba pred_prob "
+    "y_pred": "pred preds prediction predictions predicted predict y_hat predicted_label "
+    "predicted_class pred_label pred_class prediction_label",
+    "y_score": "score proba prob probability y_prob y_proba y_pred_proba pred_proba pred_prob "
     "predicted_probability oof oof_pred oof_proba",
     "sample_id": "id row_id row_index instance_id example_id",
     "fold": "resample kfold cv_fold fold_id",

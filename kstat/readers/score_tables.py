@@ -1,5 +1,6 @@
 """Plain tables of scores: a row per fold, a row per fold and metric, or a column per model."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -8,13 +9,15 @@ import pandas as pd
 
 from kstat.core.arrays import FloatArray
 from kstat.core.errors import InputError, listed
-from kstat.metrics.catalog import direction
+from kstat.metrics.catalog import direction, find_metric
 from kstat.readers import metric_names, roles
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading, twice
 from kstat.readers.keys import KEY_ROLES, Found
-from kstat.readers.table import INDEX, SUMMARY_NAME, Table, name_key
+from kstat.readers.table import INDEX, SUMMARY_NAME, Table, log, name_key
 
 USUAL = roles.usual_names(roles.SCORE_ROLES, of_scores=True)
+_DECIMAL = re.compile(r"[+-]?\d+([.,]\d+)?")
+_SUMMARY_COLUMNS = 2  # a mean and a spread
 _NAMELESS = ("score", "value", "result", "testscore")
 
 
@@ -55,8 +58,12 @@ def _is_wanted(table: Table, name: str, title: str, reading: ScoreReading) -> bo
     if name_key(title) in asked:
         return True
     # `error` and `time` may hold messages and dates.
-    numbers, _ = table.parsed(name) if _is_metric(title) else (np.array([np.nan]), None)
-    return not np.isnan(numbers).all() or metric_names.metric_name(title) != title
+    is_kstats = find_metric(metric_names.metric_name(title)) is not None
+    return is_kstats or (_is_metric(title) and _has_a_number(table, name))
+
+
+def _has_a_number(table: Table, name: str) -> bool:
+    return not np.isnan(table.parsed(name)[0]).all()
 
 
 def _has_percent_signs(table: Table, name: str) -> bool:
@@ -107,14 +114,18 @@ def _by_model(table: Table, found: Found, free: list[str], reading: ScoreReading
     first = next(iter(table.columns))
     if "dataset" not in found and first in (INDEX, *free) and not table.holds_numbers(first):
         found, free = {**found, "dataset": [first]}, [name for name in free if name != first]
-    if not free or not found.keys() & KEY_ROLES or not any(map(table.holds_numbers, free)):
+    remarks = [name for name in free if not _has_a_number(table, name)]
+    free = [name for name in free if name not in remarks]
+    if not free or not found.keys() & KEY_ROLES:
         raise InputError(
             f"{table.source} does not say which model it is of. Name it with --model, or its "
-            "column with --column model=NAME. A table with a column for each model needs one "
-            f"for the dataset or the fold. Its columns: {listed(table.names)}."
+            "column with --column model=NAME. A table with a column of plain numbers for each "
+            f"model needs one for the dataset or the fold. Its columns: {listed(table.names)}."
         )
-    for name in free:
-        if SUMMARY_NAME.fullmatch(name_key(name)) and name == free[-1]:
+    if all(_DECIMAL.fullmatch(name) for name in free):
+        raise InputError(f"{table.source} has no header that names its models: {listed(free)}.")
+    for name in free[-_SUMMARY_COLUMNS:]:
+        if SUMMARY_NAME.fullmatch(name_key(name)):
             raise InputError(
                 f"The column {name!r} of {table.source} looks like a total of the others. Remove "
                 "it, or rename it if it is a model."
@@ -124,5 +135,7 @@ def _by_model(table: Table, found: Found, free: list[str], reading: ScoreReading
     models = pd.Series(np.repeat(free, len(table)))
     long = table.take(rows)
     long = replace(long, columns={**long.columns, "(model)": models})
-    kind = f"a column for each of {len(free)} models"
+    kind = f"a column for each of {listed(free)}"
+    if remarks:
+        log.warning("%s: left out %s, which holds no numbers.", table.source, listed(remarks))
     return FoldTable(kind, long, {**found, "model": ["(model)"]}, [Measure("", "", values)])

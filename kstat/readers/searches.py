@@ -1,6 +1,7 @@
 """scikit-learn's `cv_results_`: a row per candidate, a column per fold and metric."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -50,6 +51,7 @@ def read_search(table: Table, reading: ScoreReading, search: Any = None) -> Fold
         params = {(None, name): setting for name, setting in zip(names, settings, strict=True)}
         candidates = _drawn_once(table, names, np.hstack(list(scores.values())))
         table = replace(table, columns={**table.columns, "(model)": pd.Series(names)})
+    scorer = _scorer_name(search) or _named_by_user(reading, scores)
     folds_per_repeat, ratio = _design(search, len(splits))
     repeat, fold = np.divmod(np.tile(splits, len(candidates)), folds_per_repeat or splits[-1] + 1)
     long = table.take(np.repeat(candidates, len(splits)))
@@ -58,7 +60,7 @@ def read_search(table: Table, reading: ScoreReading, search: Any = None) -> Fold
         f"a search of {len(candidates):,} candidates",
         replace(long, columns={**long.columns, **numbers}),
         {"model": ["(model)"], **found, "repeat": ["(repeat)"], "fold": ["(fold)"]},
-        [_measure(title, values[candidates].ravel(), search) for title, values in scores.items()],
+        [_measure(title, values[candidates].ravel(), scorer) for title, values in scores.items()],
         params,
         ratio,
         takes_model="model" in found,
@@ -104,11 +106,11 @@ def _drawn_once(table: Table, names: list[str], scores: FloatArray) -> Any:
     return np.array(sorted(first.values()))
 
 
-def _measure(title: str, values: FloatArray, search: Any) -> Measure:
+def _measure(title: str, values: FloatArray, sole_scorer: str | None) -> Measure:
     """A scorer is maximised, and a loss is negated to make one of it."""
-    scorer = _scorer_name(search) if title == "score" else title
+    scorer = sole_scorer if title == "score" else title
     if scorer is None:
-        return Measure("", "score", values, higher_is_better=True)
+        return Measure(title, title, values, higher_is_better=True)
     name = metric_name(scorer.removeprefix("neg_"))
     is_loss = scorer.startswith("neg_") or direction(name) is False
     if is_loss and not (values > 0).any():
@@ -129,6 +131,11 @@ def _scorer_name(search: Any) -> str | None:
         estimator = estimator.steps[-1][1]
     score = getattr(type(estimator), "score", None)
     return {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}.get(score)
+
+
+def _named_by_user(reading: ScoreReading, titles: Collection[str]) -> str | None:
+    """A saved search calls its one metric `score`, and --metric may say what it was."""
+    return next((n for n, title in reading.metrics.items() if n == title and n not in titles), None)
 
 
 def _design(search: Any, n_splits: int) -> tuple[int | None, float | None]:

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from kstat.core.errors import InputError, listed
 from kstat.core.text import as_text
 from kstat.readers.delimited import HeaderScore, read_delimited
-from kstat.readers.files import MAX_LINE_BYTES, File
+from kstat.readers.files import File
 from kstat.readers.table import INDEX, Table, build_table, from_arrow
 
 _NOT_TABLES = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".pkl", ".npy", ".npz", ".rds", ".feather")
@@ -92,7 +92,7 @@ def _read_parquet(file: File) -> Table:
 
 
 def _read_json(file: File) -> Table:
-    reading = f"read_json(?, records = true, maximum_object_size = {MAX_LINE_BYTES}"
+    reading = "read_json(?, records = true"
     with file.in_duckdb() as (connection, path):
         found = connection.execute(f"DESCRIBE FROM {reading}, sample_size = -1)", [path]).fetchall()
         # Only plain numbers keep their type: DuckDB would rewrite ids that look like dates.

@@ -11,22 +11,16 @@ from kstat.readers.table import Table, log, name_key
 
 
 def refuse_lookalikes(table: Table, columns: Iterable[Coded], fix: str) -> None:
-    """Neither merging `Cat` and `cat` nor keeping them apart is safe unasked."""
-    places = {value: column for column in columns for value in column.used()}
-    name_of = class_names(places)
-    first_of: dict[str, str] = {}
-    for spelling, name in name_of.items():
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-        first = first_of.setdefault(key, spelling)
-        if name_of[first] != name:
-            one, other = (
-                f"{value!r} in {table.locate(int((places[value].texts() == value).argmax()))}"
-                for value in (first, spelling)
-            )
-            raise InputError(
-                f"The labels {one} and {other} differ only in case, spacing or the form of "
-                f"a letter. Spell them alike, or {fix} if they are different classes."
-            )
+    """Neither merging the labels `Cat` and `cat` nor keeping them apart is safe unasked."""
+    if pair := _lookalikes(table, columns):
+        raise InputError(
+            f"The labels {pair}. Spell them alike, or {fix} if they are different classes."
+        )
+
+
+def warn_of_lookalikes(table: Table, name: str, column: Coded) -> None:
+    if pair := _lookalikes(table, [column]):
+        log.warning("In %s, %s. They are kept apart.", name, pair)
 
 
 def warn_of_strays(table: Table, y_true: Coded, y_pred: Coded) -> None:
@@ -40,8 +34,24 @@ def warn_of_strays(table: Table, y_true: Coded, y_pred: Coded) -> None:
             continue
         if label.lower() in MISSING_MARKS or name_key(label) in keys:
             log.warning(
-                "The prediction %r, first in %s, is no true label and counts as wrong.",
-                label,
-                table.locate(int((y_pred.texts() == label).argmax())),
+                "The prediction %s is no true label: it counts as wrong.",
+                _found(table, y_pred, label),
             )
             return
+
+
+def _lookalikes(table: Table, columns: Iterable[Coded]) -> str | None:
+    places = {value: column for column in columns for value in column.used()}
+    name_of = class_names(places)
+    first_of: dict[str, str] = {}
+    for spelling, name in name_of.items():
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        first = first_of.setdefault(key, spelling)
+        if name_of[first] != name:
+            one, other = (_found(table, places[value], value) for value in (first, spelling))
+            return f"{one} and {other} differ only in case, spacing or the form of a letter"
+    return None
+
+
+def _found(table: Table, column: Coded, value: str) -> str:
+    return f"{value!r} in {table.locate(int((column.texts() == value).argmax()))}"

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from kstat.core.arrays import BoolArray, FloatArray, IntArray
 from kstat.core.errors import InputError, unknown
+from kstat.core.limits import MAX_CLASSES
 from kstat.core.text import MISSING, Coded, encode
 from kstat.readers.numbers import AmbiguousNumberError, parse_numbers
 
@@ -84,15 +85,22 @@ class Table:
             raise InputError(f"{name} is empty in {self.locate(int(column.codes.argmin()))}.")
         return column
 
-    def words(self, name: str) -> Coded:
+    def words(self, name: str, coded: Coded | None = None) -> Coded:
         """As `text`, but a file's accents are composed: some systems save é as e and an accent."""
-        coded = self.text(name)
+        coded = self.text(name) if coded is None else coded
         composed = [unicodedata.normalize("NFC", value) for value in coded.values]
         return coded if self.typed or composed == list(coded.values) else renamed(coded, composed)
 
     def labels(self, name: str) -> Coded:
         """As `words`, but a file's labels that are all numbers count as numbers."""
-        coded = self.words(name)
+        coded = self.text(name)
+        if len(coded.values) > MAX_CLASSES:  # before any work on each of them
+            raise InputError(
+                f"{name} has {len(coded.values):,} distinct values in {self.source}; the limit is "
+                f"{MAX_CLASSES:,} classes. For a regression, compute each fold's error and store "
+                "it with `kstat import`."
+            )
+        coded = self.words(name, coded)
         if self.typed or not all(map(_LABEL_NUMBER.fullmatch, coded.values)):
             return coded
         if self.decimal_comma:

@@ -1,0 +1,144 @@
+"""The rules on versions, each by the mistake that it prevents."""
+
+import pytest
+
+import kstat
+from tests.results import compare, k_fold, log, select
+
+FIRST, RETRAINED = k_fold(noise=1), k_fold(noise=2)
+
+
+def fold(frame, number):
+    return frame[frame.fold == number]
+
+
+def versions():
+    return select("SELECT version, state, n_folds FROM kstat_evaluations ORDER BY version_number")
+
+
+def log_block(frame, folds, model="model", **options):
+    with kstat.evaluation(model, "data", publish=False, **options) as evaluation:
+        for number in folds:
+            rows = fold(frame, number)
+            evaluation.log_fold(number, rows.y_true, rows.y_pred, ids=rows.sample_id)
+
+
+def test_workers_that_each_log_a_fold_fill_one_version(db):
+    for number in range(5):
+        log(fold(FIRST, number), params={"C": 1})
+    assert versions() == [("1", "finished", 5)]
+
+
+def test_logging_twice_changes_nothing(db):
+    log(FIRST)
+    before = (
+        select("SELECT * FROM kstat_stored_evaluations"),
+        select("SELECT * FROM kstat_predictions"),
+    )
+    receipt = log(FIRST.sample(frac=1, random_state=0))
+    assert (receipt["added"], receipt["already_held"]) == (0, 5)
+    assert (
+        select("SELECT * FROM kstat_stored_evaluations"),
+        select("SELECT * FROM kstat_predictions"),
+    ) == before
+
+
+def test_other_params_open_the_next_version(db):
+    log(FIRST, params={"C": 1})
+    log(fold(FIRST, 0), params={"C": 2})
+    assert versions() == [("1", "finished", 5), ("2", "finished", 1)]
+
+
+def test_a_retrained_model_is_a_new_version_never_a_blend(db):
+    log(FIRST)
+    log(RETRAINED)
+    assert versions() == [("1", "finished", 5), ("2", "finished", 5)]
+    rows = kstat.compare(baseline="model@1", publish=False).rows
+    assert {row["version"]: row["mean"] for row in rows} == pytest.approx(
+        {v: (frame.y_true == frame.y_pred).mean() for v, frame in (("1", FIRST), ("2", RETRAINED))}
+    )
+
+
+def test_a_partial_contradiction_is_refused_and_conflicts_the_version_until_replaced(db):
+    log(FIRST)
+    log(FIRST, "base")
+    with pytest.raises(kstat.InputError, match=r"fold 3.*--replace.*--version"):
+        log(fold(RETRAINED, 3))
+    assert compare()["model"]["verdict"] == "not-comparable"
+    assert "conflicted" in compare()["model"]["note"]
+    assert select("SELECT DISTINCT model FROM kstat_leaderboard") == [("base",)]
+    assert log(fold(RETRAINED, 3), replace=True)["replaced"] == 1
+    assert compare()["model"]["p_value"] is not None
+    assert select("SELECT COUNT(*) FROM kstat_predictions WHERE model = 'model'") == [(60,)]
+
+
+def test_every_model_that_a_file_contradicts_is_marked(db):
+    def both(frame):
+        return [frame.assign(model="a"), frame.assign(model="b")]
+
+    kstat.log(both(FIRST), publish=False)
+    with pytest.raises(kstat.InputError):
+        kstat.log(both(fold(RETRAINED, 3)), publish=False)
+    assert select("SELECT state FROM kstat_evaluations") == [("conflicted",)] * 2
+
+
+@pytest.mark.parametrize("dropped", [["fold", "repeat"], ["fold", "repeat", "sample_id"]])
+def test_a_second_fold_without_a_number_is_not_taken_for_a_re_run(dropped):
+    log(fold(FIRST, 0).drop(columns=dropped))
+    with pytest.raises(kstat.InputError, match="--fold"):
+        log(fold(FIRST, 1).drop(columns=dropped))
+    log(fold(RETRAINED, 0).drop(columns=dropped))
+    assert versions() == [("1", "finished", 1), ("2", "finished", 1)]
+
+
+def test_labels_keep_interleaved_re_runs_apart(db):
+    for number in range(5):
+        log(fold(FIRST, number), version="job-7")
+        log(fold(RETRAINED, number), version="job-8")
+    assert versions() == [("job-7", "finished", 5), ("job-8", "finished", 5)]
+    assert kstat.compare("model", baseline="model@job-7", publish=False).exit_status == 0
+
+
+def test_a_counted_version_never_takes_a_labels_name():
+    log(FIRST, version="2")
+    log(FIRST, params={"C": 2})
+    assert [version for version, *_ in versions()] == ["2", "3"]
+
+
+def test_a_crashed_block_keeps_its_folds_is_not_compared_and_can_be_resumed(db):
+    log(FIRST, "base")
+    log(FIRST)
+    with pytest.raises(ValueError, match="empty"):
+        log_block(RETRAINED, [0, 1, 99])
+    row = compare()["model"]
+    assert (row["version"], row["verdict"], row["mean"]) == ("2", "not-comparable", None)
+    assert "unfinished" in row["note"]
+    with kstat.evaluation("model", "data", version=2, publish=False) as evaluation:
+        assert evaluation.held() == {(0, 0), (0, 1)}
+    log_block(RETRAINED, range(5), version=2)
+    assert compare()["model"]["mean"] == pytest.approx(
+        (RETRAINED.y_true == RETRAINED.y_pred).mean()
+    )
+
+
+def test_a_block_that_has_ended_takes_no_folds():
+    with kstat.evaluation("model", publish=False) as evaluation:
+        evaluation.log_fold(0, [0, 1], [0, 1])
+    with pytest.raises(kstat.InputError, match="has ended"):
+        evaluation.log_fold(1, [0, 1], [0, 1])
+
+
+def test_a_sample_cannot_gain_a_second_label_in_a_later_call(db):
+    log(FIRST)
+    relabelled = FIRST.assign(repeat=1, y_true=FIRST.y_true.where(FIRST.sample_id != 8, "1"))
+    with pytest.raises(kstat.InputError, match="Sample 8 would have two true labels"):
+        log(relabelled)
+    assert versions() == [("1", "finished", 5)]
+
+
+def test_ids_that_count_each_folds_rows_are_positions(db):
+    for model in ("base", "model"):
+        log_block(FIRST.assign(sample_id=FIRST.groupby("fold").cumcount()), range(5), model)
+    row = compare(test_train_ratio="1/4")["model"]
+    assert (row["pairing"], row["design"]) == ("position", "5 splits")
+    assert select("SELECT * FROM kstat_sample_errors") == []

@@ -12,6 +12,7 @@ from kstat.core.errors import StoreError
 from kstat.store import database
 from kstat.store.database import Store, refuse_newer, stored_version
 
+SCRIPTS = "kstat_migrations:."
 # PostgreSQL's advisory locks are named by number; this one spells "kstat".
 _UPGRADE_LOCK = int.from_bytes(b"kstat")
 # Alembic keeps the running migration in a module global.
@@ -37,7 +38,7 @@ def upgrade(store: Store) -> Path | None:
             refuse_newer(store.location, version)
             backup = file and _back_up(file, version)
         config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "kstat_migrations:.")
+        config.set_main_option("script_location", SCRIPTS)
         with _alembic_turn:
             command.upgrade(config, "head")
         return backup

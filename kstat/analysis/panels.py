@@ -12,6 +12,7 @@ from kstat.core.design import Kind
 from kstat.core.errors import InputError, listed
 from kstat.core.evaluations import Dataset, Evaluation, StoredFold
 from kstat.core.pairing import Layout, Mismatch, Pairing, pair
+from kstat.readers.metric_names import is_timing, metric_name
 from kstat.store.fold_reads import read_folds
 from kstat.store.metrics import read_directions, read_summaries
 from kstat.store.session import Session
@@ -60,7 +61,7 @@ def load_panels(db: Session, experiment: str, question: Question) -> list[Panel]
     costs = cost_table(question.costs, datasets)
     metrics = read_directions(db, datasets[0].experiment_id)
     panels = [
-        Panel(lineup.dataset, _members(db, lineup, question.repeat), positive, costs, metrics)
+        Panel(lineup.dataset, members_of(db, lineup, question.repeat), positive, costs, metrics)
         for lineup, positive in zip(found, positives(question.positive, datasets), strict=True)
     ]
     if question.repeat is not None and not any(panel.entries for panel in panels):
@@ -71,7 +72,9 @@ def load_panels(db: Session, experiment: str, question: Question) -> list[Panel]
 def chosen_metrics(db: Session, panels: Sequence[Panel], question: Question) -> Sequence[str]:
     """Those asked for; else accuracy, or the only metric that imported scores have."""
     if question.metrics:
-        return question.metrics
+        # An import stores a column `AUC` as roc_auc, and its user may go on calling it that.
+        stored = panels[0].stored_metrics
+        return [*dict.fromkeys(n if n in stored else metric_name(n) for n in question.metrics)]
     if question.costs:
         return ["cost"]
     entries = [entry for panel in panels for entry in panel.entries]
@@ -80,7 +83,7 @@ def chosen_metrics(db: Session, panels: Sequence[Panel], question: Question) -> 
     names = [
         *dict.fromkeys(n for entry in entries for n in read_summaries(db, entry.evaluation.id))
     ]
-    qualities = [name for name in names if "time" not in name.lower()] or names
+    qualities = [name for name in names if not is_timing(name)] or names
     if "accuracy" in names or not names:
         return ["accuracy"]
     if len(qualities) > 1:
@@ -92,7 +95,7 @@ def evaluations_of(panels: Sequence[Panel]) -> list[Evaluation]:
     return [m.evaluation for panel in panels for m in panel.members.values() if m.evaluation]
 
 
-def _members(db: Session, lineup: Lineup, repeat: int | None) -> dict[str, Entry | Absentee]:
+def members_of(db: Session, lineup: Lineup, repeat: int | None) -> dict[str, Entry | Absentee]:
     usable = [e.id for e in lineup.entries.values() if e is not None and not e.why_unusable]
     folds_of = read_folds(db, usable)
     used = {fold.test_set_id for folds in folds_of.values() for fold in folds}

@@ -15,7 +15,8 @@ from kstat.core.text import Coded
 from kstat.readers import roles
 from kstat.readers.sources import read_table
 from kstat.readers.spellings import refuse_lookalikes, warn_of_lookalikes
-from kstat.readers.table import INDEX, Table, log, name_key, renamed
+from kstat.readers.table import INDEX, Table, log, renamed
+from kstat.readers.titles import name_key
 
 # Doors may be 2, 3, 4 or 5more. Past this many numbers, a word among them is a slip.
 _MAX_NUMERIC_LEVELS = 10

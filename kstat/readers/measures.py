@@ -10,7 +10,8 @@ from kstat.core.errors import InputError, listed, unknown
 from kstat.metrics.catalog import direction, find_metric
 from kstat.readers import metric_names
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading
-from kstat.readers.table import log, name_key
+from kstat.readers.table import log
+from kstat.readers.titles import name_key
 
 _ROUNDING = 1e-6
 

@@ -3,7 +3,7 @@
 import re
 
 from kstat.metrics.catalog import METRICS, find_metric
-from kstat.readers.table import name_key
+from kstat.readers.titles import name_key
 
 _ALIASES = {
     "accuracy": "acc correct classif.acc",

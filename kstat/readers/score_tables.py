@@ -13,7 +13,8 @@ from kstat.metrics.catalog import direction, find_metric
 from kstat.readers import metric_names, roles
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading, twice
 from kstat.readers.keys import KEY_ROLES, Found
-from kstat.readers.table import INDEX, SUMMARY_NAME, Table, log, name_key
+from kstat.readers.table import INDEX, SUMMARY_NAME, Table, log
+from kstat.readers.titles import name_key
 
 USUAL = roles.usual_names(roles.SCORE_ROLES, of_scores=True)
 _DECIMAL = re.compile(r"[+-]?\d+([.,]\d+)?")

@@ -7,7 +7,8 @@ from kstat.core.errors import InputError
 from kstat.core.labels import class_names
 from kstat.core.text import Coded
 from kstat.readers.numbers import MISSING_MARKS
-from kstat.readers.table import Table, log, name_key
+from kstat.readers.table import Table, log
+from kstat.readers.titles import name_key
 
 
 def refuse_lookalikes(table: Table, columns: Iterable[Coded], fix: str) -> None:
@@ -46,10 +47,11 @@ def _lookalikes(table: Table, columns: Iterable[Coded]) -> str | None:
     first_of: dict[str, str] = {}
     for spelling, name in name_of.items():
         key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+        key = key.rstrip(".,;") or key  # as in the Adult data, whose test set has >50K.
         first = first_of.setdefault(key, spelling)
         if name_of[first] != name:
             one, other = (_found(table, places[value], value) for value in (first, spelling))
-            return f"{one} and {other} differ only in case, spacing or the form of a letter"
+            return f"{one} and {other} differ only in case, spacing or a final stop"
     return None
 
 

@@ -17,6 +17,7 @@ from kstat.core.errors import InputError, unknown
 from kstat.core.limits import MAX_CLASSES
 from kstat.core.text import MISSING, Coded, encode
 from kstat.readers.numbers import AmbiguousNumberError, parse_numbers
+from kstat.readers.titles import name_key
 
 log = logging.getLogger("kstat")
 
@@ -28,11 +29,6 @@ SUMMARY_NAME = re.compile(
 )
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
 _LABEL_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
-
-
-def name_key(name: str) -> str:
-    """What is left of a name without case, spacing and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 @dataclass(frozen=True, eq=False)

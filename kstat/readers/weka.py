@@ -10,7 +10,8 @@ import pandas as pd
 from kstat.core.arrays import FloatArray
 from kstat.readers import roles
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading
-from kstat.readers.table import Table, name_key
+from kstat.readers.table import Table
+from kstat.readers.titles import name_key
 
 _ROLES = {
     "Key_Dataset": "dataset",

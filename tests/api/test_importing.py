@@ -72,7 +72,7 @@ def test_benavolis_p_values(cli, shared_data):
 
 def test_demsars_ranks(cli, shared_data):
     cli("import", shared_data / "reference" / "demsar-2006-table6.csv", "--metric", "auc", *JSON)
-    answer = cli("rank", *JSON).json
+    answer = cli("rank", "--metric", "auc", *JSON).json
     ranks = {row["model"]: round(row["mean_rank"], 3) for row in answer["rows"]}
     assert ranks == {"C4.5": 3.143, "C4.5+m": 2.0, "C4.5+cf": 2.929, "C4.5+m+cf": 1.929}
     (test,) = answer["tests"]

@@ -73,6 +73,7 @@ def test_rows_are_split_by_dataset_and_model():
         ("y_true,guess / a,a", {"columns": {"ypred": "guess"}}, "Did you mean y_pred"),
         ("row_id,prediction,correct / 1,1,0", {}, "no column y_true"),
         ("y_true,y_pred / Cat,Cat / dog,cat", {}, "'Cat' in line 2 .* 'cat' in line 3 .*--case-s"),
+        ("y_true,y_pred / >50K,>50K / >50K.,>50K", {}, "'>50K.' in line 3"),
         ("y_true,proba_0,proba_1 / a,0.1,0.9 / b,1,0", {}, "--column proba_a=NAME"),
         ("y_true,a,b / a,90,10 / b,25,75", {}, "a is 90 in line 2 .*--percent"),
         ("y_true,proba_b / a,10 / b,75", {}, "--percent"),

@@ -6,6 +6,7 @@ import pytest
 from mlflow import MlflowClient
 
 from kstat.tracking import past_runs
+from tests.servers import experiment, mlflow_server  # noqa: F401
 
 KERNEL = ("--column", "model=params.kernel", "--column", "fold=params.split")
 
@@ -18,7 +19,7 @@ def old(tmp_path_factory):
 
     def run(params, accuracy=None, parent=None, status="FINISHED"):
         tags = {"mlflow.parentRunId": parent} if parent else {}
-        run_id = client.create_run(experiment, tags=tags).info.run_id
+        run_id = client.create_run(experiment_id, tags=tags).info.run_id
         for key, value in params.items():
             client.log_param(run_id, key, value)
         if accuracy is not None:
@@ -26,7 +27,7 @@ def old(tmp_path_factory):
         client.set_terminated(run_id, status)
         return run_id
 
-    experiment = client.create_experiment("nested", str(file.parent))
+    experiment_id = client.create_experiment("nested", str(file.parent))
     rbf, poly = run({"kernel": "rbf", "C": 2}, 0.1), run({"kernel": "poly"})
     for split, accuracy in enumerate([0.5, 0.75, 1.0]):
         run({"split": split}, accuracy, rbf)
@@ -38,7 +39,7 @@ def old(tmp_path_factory):
     run({"split": 2}, 0.0, abandoned)
     client.delete_run(abandoned)
 
-    experiment = client.create_experiment("twice", str(file.parent))
+    experiment_id = client.create_experiment("twice", str(file.parent))
     twins = [run({"model": "rbf", "fold": 0, "C": C}, 0.5) for C in (1, 2)]
     return ("--tracking-uri", uri, "--no-publish", "--format", "json"), twins
 
@@ -55,6 +56,23 @@ def test_every_page_is_read_and_what_is_left_out_is_counted(cli, old, monkeypatc
     (row,) = cli("sql", query, "--format", "json").rows
     assert (row["metric"], row["mean"]) == ("accuracy", 0.75)
     assert row["params"].replace(" ", "") == '{"C":2,"kernel":"rbf"}'
+
+
+def test_runs_on_a_server(cli, mlflow_server, experiment, monkeypatch):  # noqa: F811
+    client = MlflowClient(mlflow_server)
+    experiment_id = client.create_experiment(experiment)
+    for fold in range(3):
+        run_id = client.create_run(
+            experiment_id, tags={"model": "m", "fold": str(fold)}
+        ).info.run_id
+        client.log_metric(run_id, "rmse", fold)
+        client.set_terminated(run_id)
+    monkeypatch.setattr(past_runs, "PAGE_SIZE", 2)
+    command = "import", "--from-mlflow", experiment, "--tracking-uri", mlflow_server
+    assert cli(*command, "--format", "json").rows[0]["added"] == 3
+    again = cli(*command, "--format", "json")  # the experiment now holds kstat's runs as well
+    assert again.rows[0]["already_held"] == 3
+    assert "4 kstat's own" in again.stderr
 
 
 def test_a_dry_run_stores_nothing(cli, old):

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from tests.servers import experiment, mlflow_server, proxy  # noqa: F401
+
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 

@@ -1,7 +1,4 @@
-"""A real MLflow server on loopback, and a proxy in front of it that fails on demand.
-
-Import the fixtures `mlflow_server`, `proxy` and `experiment` into the test module that uses them.
-"""
+"""A real MLflow server on loopback, and a proxy in front of it that fails on demand."""
 
 import atexit
 import functools
@@ -21,7 +18,7 @@ from kstat.tracking.server import Server
 
 @functools.cache
 def shared_server():
-    """Started once per process, however many modules import its fixture."""
+    """Started on first use, once per process."""
     folder = Path(tempfile.mkdtemp(prefix="kstat-mlflow-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     options = ["--artifacts-destination", str(folder / "artifacts")]

@@ -44,7 +44,8 @@ def engine_for(address: Address) -> sa.Engine:
     url = sa.make_url(address.resolved_uri)
     if "@" in (url.host or ""):  # a driver's error would quote half of the password
         raise TrackingError("its URL is not valid; in a password, write @ as %40")
-    return sa.create_engine(url, poolclass=sa.NullPool)
+    patient = {"timeout": _LOCK_SECONDS} if address.file else {}  # the watchdog decides
+    return sa.create_engine(url, poolclass=sa.NullPool, connect_args=patient)
 
 
 def open_experiment(client: MlflowClient, address: Address, name: str) -> Experiment:

@@ -80,11 +80,11 @@ def fold_runs(
 def report_runs(store: Store, ids: Collection[int]) -> dict[int, Run]:
     with store.reading() as db:
         reports = read_reports(db, list(ids))
-    return {report.id: _report_run(report) for report in reports}
+    return {report.id: _report_run(store, report) for report in reports}
 
 
-def _report_run(report: Report) -> Run:
-    answer = Answer.from_document(report.document)
+def _report_run(store: Store, report: Report) -> Run:
+    answer = Answer.from_document(report.document, store)
     return Run(
         shortened(report.name, runs.MAX_NAME),
         _milliseconds(report.created_at),

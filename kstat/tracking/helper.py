@@ -28,6 +28,8 @@ _QUIET = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 _USERS_STATE = ("MLFLOW_ACTIVE_MODEL_ID", "_MLFLOW_ACTIVE_MODEL_ID", "MLFLOW_RUN_ID")
 
 _turn = threading.RLock()
+# A child forked in the middle of Popen would hold a pipe whose closing Popen waits for.
+_starting = threading.Lock()
 _process: "subprocess.Popen[bytes] | None" = None
 
 
@@ -92,26 +94,32 @@ def environment(settings: Mapping[str, str]) -> dict[str, str]:
 
 
 def _exchange(request: object, listener: Listener | None) -> tuple[str, Any]:
-    global _process
-    if _process is None or _process.poll() is not None:
-        _close_pipes()
-        _process = subprocess.Popen(
-            [sys.executable, "-Pc", "from kstat.tracking.helper_main import main; main()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            env=environment({}),
-            start_new_session=True,  # Ctrl-C is for the user's process to handle
-        )
-    assert _process.stdin and _process.stdout
-    pipes.send(_process.stdin, request)
+    process = _running()
+    assert process.stdin and process.stdout
+    pipes.send(process.stdin, request)
     while True:
-        kind, value = pipes.receive(_process.stdout)
+        kind, value = pipes.receive(process.stdout)
         if kind != "told":
             return kind, value
         if listener:
             listener(value)
+
+
+def _running() -> "subprocess.Popen[bytes]":
+    global _process
+    with _starting:
+        if _process is None or _process.poll() is not None:
+            _close_pipes()
+            _process = subprocess.Popen(
+                [sys.executable, "-Pc", "from kstat.tracking.helper_main import main; main()"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                env=environment({}),
+                start_new_session=True,  # Ctrl-C is for the user's process to handle
+            )
+        return _process
 
 
 def _close_pipes() -> None:
@@ -128,8 +136,11 @@ def _leave_to_parent() -> None:
     if _process:
         _process.poll()  # finds that it is not this process's child
     _process, _turn = None, threading.RLock()
+    _starting.release()
 
 
 atexit.register(stop)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_to_parent)
+    os.register_at_fork(
+        before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_leave_to_parent
+    )

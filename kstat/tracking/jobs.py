@@ -16,7 +16,8 @@ from kstat.tracking.helper_main import tell
 
 # The work is mostly waiting for the server; more than this slows one that runs on SQLite.
 _SERVER_THREADS = 3
-_RETRY_SECONDS = 0.3
+_RETRY_SECONDS = 0.2
+_QUICK_SECONDS = 3
 
 
 class Synced(NamedTuple):
@@ -71,8 +72,9 @@ def _import_mlflow() -> None:
 
 
 def _persist(store: Store, address: Address, backlog: Backlog, thorough: bool) -> Synced:
-    """Tries again after an error, for as long as every second try gets somewhere."""
-    sizes: list[int] = []
+    """Tries again after an error: twice if that is quick, and anew whenever a try got somewhere."""
+    _import_mlflow()
+    least, failures, since = backlog.size, 0, time.monotonic()
     while True:
         try:
             return _mirror(store, address, backlog, thorough)
@@ -80,14 +82,15 @@ def _persist(store: Store, address: Address, backlog: Backlog, thorough: bool) -
             raise
         except Exception:
             left = read_backlogs(store, address, backlog.subjects)
-            sizes.append(sum(b.size for b in left if b.experiment == backlog.experiment))
-            if len(sizes) > 2 and sizes[-1] >= sizes[-3]:
+            if (size := sum(b.size for b in left if b.experiment == backlog.experiment)) < least:
+                least, failures, since = size, 0, time.monotonic()
+            failures += 1
+            if failures > 2 or time.monotonic() > since + _QUICK_SECONDS:
                 raise
         time.sleep(_RETRY_SECONDS)
 
 
 def _mirror(store: Store, address: Address, asked: Backlog, thorough: bool) -> Synced:
-    _import_mlflow()
     from kstat.tracking.bulk import BulkWriter, can_write_in_bulk
     from kstat.tracking.client import connect, engine_for, open_experiment
     from kstat.tracking.publisher import Publisher

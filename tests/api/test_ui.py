@@ -1,0 +1,100 @@
+import contextlib
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+import kstat
+from tests.mirrored import predictions
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@contextlib.contextmanager
+def running_ui():
+    """The command's process, and the links that it printed."""
+    command = [Path(sys.executable).with_name("kstat"), "ui", "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            printed = "".join(iter(lambda: process.stdout.readline() or "}\n", "}\n")) + "}"
+            yield process, {row["page"]: row["link"] for row in json.loads(printed)["rows"]}
+        finally:
+            process.kill()
+
+
+def assert_ends_with_all_its_processes(process, how):
+    family = psutil.Process(process.pid).children(recursive=True)
+    assert len(family) == 2  # MLflow's command and one worker
+    process.send_signal(how)
+    process.wait(30)
+    _, left = psutil.wait_procs(family, timeout=2)
+    assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_the_links_lead_to_the_models_and_the_leaderboard():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    hostile = "<script>alert(1)</script>$x^$"
+    where = {"experiment": "kstat-demo", "publish": False}
+    for model, wrong in (("rbf", 0), (hostile, 1)):
+        kstat.log(predictions(range(60), wrong=wrong), model, "toy", train_size=236, **where)
+    kstat.compare(baseline="rbf", **where)
+
+    with running_ui() as (process, links), sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=OFFLINE).new_page()
+        page.on("dialog", lambda dialog: pytest.fail("a name ran as a script"))
+        page.goto(links["models"])
+        for name in ("rbf@1 · toy", f"{hostile}@1 · toy", "compare: accuracy against rbf"):
+            expect(page.get_by_role("link", name=name, exact=True)).to_be_visible(timeout=60_000)
+        expect(page.get_by_text("3 matching runs")).to_be_visible()
+        page.goto(links["leaderboard"])
+        board = page.frame_locator("iframe")
+        expect(board.get_by_text(hostile, exact=True).first).to_be_visible(timeout=60_000)
+        assert_ends_with_all_its_processes(process, signal.SIGINT)
+        assert process.returncode == 0
+
+
+def test_a_busy_port_is_passed_over_and_a_kill_leaves_no_server(cli):
+    kstat.log(predictions(), "m")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}" in cli("ui", "--port", port, status=2).stderr
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # busy already
+            stack.enter_context(socket.create_server(("127.0.0.1", 5000)))
+        process, links = stack.enter_context(running_ui())
+        assert list(links) == ["models"]
+        assert urlsplit(links["models"]).hostname == "127.0.0.1"
+        assert urlsplit(links["models"]).port != 5000
+        assert_ends_with_all_its_processes(process, signal.SIGKILL)
+
+
+def test_with_a_server_it_only_prints_the_links(cli, mlflow_server, experiment):
+    kstat.log(predictions(), "m", publish=False)
+    (row,) = cli("ui", "--tracking-uri", mlflow_server, "--format", "json").rows
+    assert row["link"].startswith(f"{mlflow_server}/#/experiments/")
+
+
+def test_with_nothing_to_show_it_says_what_to_do(cli):
+    assert "kstat demo" in cli("ui", status=3).stderr
+    kstat.log(predictions(), "m", publish=False)
+    assert "kstat sync" in cli("ui", "--no-publish", status=3).stderr
+    assert "Known: kstat" in cli("ui", "--experiment", "other", status=2).stderr
+    assert not Path("mlflow.db").exists()

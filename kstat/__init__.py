@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from kstat.api.importing import import_scores as import_scores
     from kstat.api.listing import list as list
     from kstat.api.log import log as log
+    from kstat.api.plot import plot as plot
     from kstat.api.power import power as power
     from kstat.api.rank import rank as rank
     from kstat.api.run import run as run
@@ -43,6 +44,7 @@ _HOMES = {
     "gate": "api.gate",
     "diff": "api.diff",
     "power": "api.power",
+    "plot": "api.plot",
     "show": "api.show",
     "cross_validate": "api.cross_validation",
     "run": "api.run",

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, TypeVar, Unpack
 
 from kstat.analysis.obstacles import Obstacle, Unsuited
 from kstat.analysis.panels import Panel, chosen_metrics, evaluations_of, load_panels
 from kstat.analysis.procedures import find_procedure
 from kstat.analysis.question import Costs, Question
+from kstat.analysis.sources import source_of
 from kstat.api.mirror import publish_report
 from kstat.api.workspace import DEFAULT_EXPERIMENT, Where, Workspace
 from kstat.core.errors import InputError, NothingToCompareError, StoreError, unknown
@@ -62,8 +63,19 @@ class Inquiry:
         return chosen_metrics(self.db, self.panels, self.question)
 
     @property
-    def revisions(self) -> dict[str, int]:
-        return {str(found.id): found.revision for found in evaluations_of(self.panels)}
+    def origin(self) -> dict[str, Any]:
+        """The fields of an `Answer` that say what was asked, and of which data."""
+        question, criterion = self.question, self.panels[0].criterion
+        return {
+            "revisions": {str(found.id): found.revision for found in evaluations_of(self.panels)},
+            "experiment": self.workspace.experiment,
+            "baseline": question.baseline,
+            "margin": float(question.hypothesis.margin),
+            "rope": None if question.rope is None else float(question.rope),
+            "lower_is_better": [m for m in self.metrics if not criterion(m).higher_is_better],
+            "sources": [source_of(panel, question.repeat) for panel in self.panels],
+            "store": self.workspace.store,
+        }
 
     def command(self, verb: str) -> str:
         """The command line that asks this question."""

@@ -57,5 +57,5 @@ def comparison_answer(asked: Inquiry) -> Answer:
         alpha=question.hypothesis.alpha,
         latex=paper_tables(boards, question),
         compared=any(standing.duel and standing.duel.outcome for standing in standings),
-        revisions=asked.revisions,
+        **asked.origin,
     )

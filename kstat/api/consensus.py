@@ -34,5 +34,5 @@ def consensus_answer(asked: Inquiry) -> Answer:
         command=asked.command("consensus"),
         alpha=question.hypothesis.alpha,
         compared=any(opinion.cells for opinion in found),
-        revisions=asked.revisions,
+        **asked.origin,
     )

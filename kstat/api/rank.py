@@ -32,5 +32,5 @@ def ranking_answer(asked: Inquiry) -> Answer:
         method=ranking.method(rankings, question),
         command=asked.command("rank"),
         alpha=alpha,
-        revisions=asked.revisions,
+        **asked.origin,
     )

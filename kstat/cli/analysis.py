@@ -17,10 +17,8 @@ def compare(
     test: q.Test = None,
     adjust: q.Adjust = "holm",
     alternative: q.Alternative = "two-sided",
-    margin: Annotated[float, option("Test against this gain instead of 0.", "X")] = 0.0,
-    rope: Annotated[
-        float | None, option("Add the chances of a difference beyond or within ±X.", "X")
-    ] = None,
+    margin: q.Margin = 0.0,
+    rope: q.Rope = None,
 ) -> Result:
     """Compare models with a baseline, and publish a leaderboard.
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from kstat.cli import analysis, housekeeping, importing, mirror, recording, studies
+from kstat.cli import analysis, housekeeping, importing, mirror, plot, recording, studies
 from kstat.cli.options import command
 from kstat.cli.questions import question_options
 
@@ -31,6 +31,7 @@ app.command("consensus")(command(analysis.consensus, question_options))
 app.command("gate")(command(analysis.gate, question_options))
 app.command("diff")(command(analysis.diff))
 app.command("show")(command(analysis.show, question_options))
+app.command("plot")(command(plot.plot, question_options))
 app.command("power")(command(analysis.power, question_options))
 app.command("list")(command(housekeeping.list_evaluations))
 app.command("sql")(command(housekeeping.sql))

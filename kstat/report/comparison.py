@@ -23,7 +23,7 @@ from kstat.report.numbers import (
 from kstat.report.sections import Section
 
 ADJUSTMENT_TITLES = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini-Hochberg"}
-_UNVERIFIED = {
+UNVERIFIED = {
     Identity.POSITIONS.value: "Paired by position; log sample ids to have the pairing verified.",
     Identity.SCORES_ONLY.value: "Paired by fold number; that the splits are the same is assumed.",
 }
@@ -171,7 +171,7 @@ def _notes(board: Leaderboard) -> list[str]:
     ]
     if not board.family_size:
         notes.append("There is no other model to compare it with.")
-    return [*notes, *filter(None, map(_UNVERIFIED.get, distinct([board], "pairing")))]
+    return [*notes, *filter(None, map(UNVERIFIED.get, distinct([board], "pairing")))]
 
 
 def _two_by_two(record: dict[str, Any]) -> Section:

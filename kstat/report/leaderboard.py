@@ -3,6 +3,7 @@
 from kstat.report.answers import Answer
 from kstat.report.escaping import for_markdown
 from kstat.report.formats import as_markdown
+from kstat.report.overview import tables
 
 
 def leaderboard_files(answer: Answer) -> dict[str, bytes]:
@@ -11,5 +12,5 @@ def leaderboard_files(answer: Answer) -> dict[str, bytes]:
 
 
 def description(answer: Answer) -> str:
-    """The verdict and the first table, as Markdown."""
-    return f"{for_markdown(answer.headline)}\n\n{as_markdown(answer.sections[:1])}"
+    """The verdict and the headline table, as Markdown."""
+    return f"{for_markdown(answer.headline)}\n\n{as_markdown(tables(answer)[:1])}"

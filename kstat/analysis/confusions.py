@@ -1,0 +1,48 @@
+"""The confusion matrices of a dataset's models, over the same classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kstat.analysis.cohorts import Cohort, cohort
+from kstat.analysis.obstacles import Unsuited
+from kstat.analysis.panels import Panel
+from kstat.analysis.profile import Confusion, summed_confusion
+from kstat.core.arrays import FloatArray, IntArray
+from kstat.core.labels import sorted_classes
+
+_MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """True classes by predicted classes, summed over folds."""
+
+    classes: list[str]
+    counts: IntArray
+
+    @property
+    def shares(self) -> FloatArray:
+        """Of each true class."""
+        shares: FloatArray = self.counts / self.counts.sum(axis=1, keepdims=True).clip(1)
+        return shares
+
+
+def matrices(panel: Panel, baseline: str | None) -> Cohort[Matrix]:
+    models = cohort(panel, baseline, summed_confusion)
+    classes = sorted_classes({name for found in models.found.values() for name in found.classes})
+    if len(classes) > _MOST_CLASSES:
+        raise Unsuited(
+            f"{panel.dataset.name} has {len(classes):,} classes, too many for a picture. "
+            "`kstat show` lists the commonest mistakes."
+        )
+    found = {name: _matrix(confusion, classes) for name, confusion in models.found.items()}
+    return Cohort(models.dataset, models.design, models.pairing, found, models.left_out)
+
+
+def _matrix(confusion: Confusion, classes: list[str]) -> Matrix:
+    place = {name: index for index, name in enumerate(classes)}
+    counts = np.zeros((len(classes), len(classes)), np.int64)
+    for (true, predicted), count in confusion.counts.items():
+        counts[place[true], place[predicted]] = count
+    return Matrix(classes, counts)

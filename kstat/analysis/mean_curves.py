@@ -1,0 +1,145 @@
+"""A model's ROC, precision-recall or cost curve over all of its folds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kstat.analysis.cohorts import Cohort, cohort
+from kstat.analysis.entries import Entry
+from kstat.analysis.obstacles import Obstacle, Unsuited
+from kstat.analysis.panels import Panel
+from kstat.core.arrays import FloatArray
+from kstat.core.design import is_leave_one_out
+from kstat.core.evaluations import Summary
+from kstat.core.folds import Predictions
+from kstat.core.labels import sorted_classes
+from kstat.metrics.curves import Curve, Curves, curves
+from kstat.metrics.measure import pooled
+from kstat.metrics.summary import summarise
+
+_GRID = np.linspace(0, 1, 201)
+# Of a single curve's points, those closer than this share of an axis are one to the eye.
+_FINEST = 1e-3
+
+
+@dataclass(frozen=True)
+class CurveKind:
+    metrics: Sequence[str]  # its area, then any other number that is read from it
+    points: Callable[[Curves], Curve]
+    on_grid: Callable[[Curve], FloatArray]
+
+
+def _joined(curve: Curve) -> FloatArray:
+    return np.interp(_GRID, curve.x, curve.y)
+
+
+def _stepped(curve: Curve) -> FloatArray:
+    """Precision is not linear between points: each holds back to the one before."""
+    return curve.y[np.searchsorted(curve.x, _GRID - 1e-12).clip(np.argmax(curve.x > 0))]
+
+
+CURVES = {
+    "roc": CurveKind(["roc_auc"], Curves.roc, _joined),
+    "pr": CurveKind(["average_precision", "break_even"], Curves.precision_recall, _stepped),
+    "cost": CurveKind(["expected_cost"], Curves.cost, _joined),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class MeanCurve:
+    curve: Curve
+    sd: FloatArray | None  # between folds
+    summaries: dict[str, Summary]  # by metric
+    source: Curves | None  # if the curve is one fold's own, and no average
+
+
+@dataclass(frozen=True)
+class CurveSet:
+    subject: str | None  # the class that stands against the rest; None for the mean over classes
+    models: Cohort[MeanCurve]
+
+
+def curve_set(panel: Panel, kind: str, subject: str | None, baseline: str | None) -> CurveSet:
+    """The curves of the class, else of the positive class, else their mean over the classes."""
+    subject = subject or panel.positive or _implied_class(panel)
+    found = cohort(panel, baseline, lambda entry: _mean_curve(panel, entry, CURVES[kind], subject))
+    return CurveSet(subject, found)
+
+
+def averaged_classes(panel: Panel) -> list[str]:
+    """The classes whose curves are averaged; none where one class is the subject."""
+    if panel.positive or _implied_class(panel):
+        return []
+    return sorted_classes(panel.dataset.true_classes)
+
+
+def _implied_class(panel: Panel) -> str | None:
+    """The one class that was scored, or the last of two."""
+    scored = (e.predictions for e in panel.entries if e.has_predictions)
+    columns = {name for folds in scored for fold in folds for name in fold.score_classes}
+    if len(columns) == 1:
+        return columns.pop()
+    classes = panel.dataset.true_classes
+    return sorted_classes(classes)[-1] if len(classes) == 2 else None
+
+
+def _mean_curve(panel: Panel, entry: Entry, kind: CurveKind, subject: str | None) -> MeanCurve:
+    folds = entry.predictions
+    if any(fold.scores is None for fold in folds):
+        raise Obstacle(f"A curve needs scores, and {entry.name} was logged without.")
+    if is_leave_one_out(entry.folds):
+        folds = [pooled(folds)]
+    columns = [len(fold.score_classes) for fold in folds]
+    if subject is None and min(columns) <= 2:
+        raise Unsuited(f"{entry.name} has no score for some classes. Name one with --positive.")
+    criteria = [panel.criterion(metric) for metric in kind.metrics]
+    if subject is None or (max(columns) <= 2 and len(panel.dataset.true_classes) <= 2):
+        summaries = [entry.summary(criterion) for criterion in criteria]
+    else:
+        folds = [_alone(fold, subject) for fold in folds if subject in fold.score_classes]
+        summaries = [
+            summarise(entry.measure(replace(c, positive=subject), folds)) for c in criteria
+        ]
+    directed = bool(criteria[0].metric and criteria[0].metric.needs_positive(2))
+    by_fold = [found for fold in folds if (found := _fold_curves(fold, subject, directed))]
+    numbers = {name: s for name, s in zip(kind.metrics, summaries, strict=True) if s is not None}
+    if not by_fold or len(numbers) < len(criteria):
+        raise Obstacle(
+            f"{entry.name} has no fold with scores for {subject or 'every class'} and samples "
+            "both of that class and of another."
+        )
+    if len(by_fold) == len(by_fold[0]) == 1:
+        return MeanCurve(_thinned(kind.points(by_fold[0][0])), None, numbers, by_fold[0][0])
+    heights = np.array(
+        [np.mean([kind.on_grid(kind.points(c)) for c in classes], axis=0) for classes in by_fold]
+    )
+    sd = heights.std(axis=0, ddof=1) if len(heights) > 1 else None
+    return MeanCurve(Curve(_GRID, heights.mean(axis=0)), sd, numbers, None)
+
+
+def _alone(fold: Predictions, name: str) -> Predictions:
+    """A lone column of scores stands for its class against the rest."""
+    assert fold.scores is not None
+    column = fold.score_classes.index(name)
+    return replace(fold, scores=fold.scores[:, column : column + 1], score_classes=(name,))
+
+
+def _fold_curves(fold: Predictions, subject: str | None, directed: bool) -> list[Curves]:
+    """Those that are defined. Their mean area is the fold's metric."""
+    if subject is None:
+        present = {fold.classes[code] for code in np.unique(fold.y_true)}
+        names = [name for name in fold.score_classes if name in present]
+        found = [curves(_alone(fold, name), name) for name in names]
+        return [c for c in found if c] if len(names) == len(present) else []
+    if not directed and len(fold.score_classes) == 2:
+        fold = _alone(fold, fold.score_classes[-1])  # as the area, which no class may change
+    return [c] if (c := curves(fold, subject)) else []
+
+
+def _thinned(curve: Curve) -> Curve:
+    if len(curve.x) * _FINEST <= 1:
+        return curve
+    moves = np.abs(np.diff(np.floor(np.array(curve) / _FINEST))).sum(axis=0) > 0
+    kept = np.r_[True, moves[:-1] | moves[1:], True]
+    return Curve(curve.x[kept], curve.y[kept])

@@ -1,0 +1,109 @@
+"""Bias and variance, model by model or along a parameter."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kstat.analysis.cohorts import Cohort, cohort
+from kstat.analysis.entries import Entry
+from kstat.analysis.obstacles import Obstacle, Unsuited
+from kstat.analysis.panels import Panel, members_of
+from kstat.analysis.profile import decompositions
+from kstat.analysis.question import Question
+from kstat.analysis.selection import Lineup
+from kstat.core.errors import listed
+from kstat.core.evaluations import Evaluation
+from kstat.metrics.bias_variance import Decomposition
+from kstat.store.evaluations import read_evaluations
+from kstat.store.session import Session
+
+
+@dataclass(frozen=True)
+class Decomposed:
+    evaluation: Evaluation
+    by_loss: dict[str, Decomposition]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Evaluations that differ in one parameter only, in the order of its values."""
+
+    title: str
+    values: Sequence[Any]
+    steps: Sequence[Decomposed]
+
+
+@dataclass(frozen=True)
+class Sweeps:
+    models: Cohort[Decomposed]
+    sweeps: Sequence[Sweep]
+
+
+def decomposed(panel: Panel, baseline: str | None) -> Cohort[Decomposed]:
+    return cohort(panel, baseline, _decompose)
+
+
+def sweeps(db: Session, panel: Panel, parameter: str, question: Question) -> Sweeps:
+    """Other params open a new version, so a bare name stands for its newest with each setting."""
+    newest: dict[tuple[str, str], Evaluation] = {}
+    for evaluation in read_evaluations(db, [panel.dataset]):
+        if {evaluation.model, evaluation.name} & panel.members.keys():
+            newest[evaluation.model, json.dumps(evaluation.params)] = evaluation
+    having = [e for e in newest.values() if parameter in e.params]
+    if not having:
+        known = sorted({name for evaluation in newest.values() for name in evaluation.params})
+        raise Unsuited(
+            f"No model on {panel.dataset.name} has the param {parameter!r}. Known: "
+            f"{listed(known) or 'none'}."
+        )
+    lineup = Lineup(panel.dataset, {evaluation.name: evaluation for evaluation in having})
+    models = decomposed(replace(panel, members=members_of(db, lineup, question.repeat)), None)
+    lines = _lines([*models.found.values()], parameter)
+    found = [_sweep(line, parameter) for line in lines if len(line) > 1]
+    if not found:
+        raise Unsuited(
+            f"No two comparable evaluations on {panel.dataset.name} differ in {parameter} alone. "
+            + " ".join([*models.left_out[:1], "Leave --over out to see them model by model."])
+        )
+    alone = [line[0].evaluation.name for line in lines if len(line) == 1]
+    alone += [e.name for e in newest.values() if parameter not in e.params]
+    notes = [f"No evaluation differs from {listed(alone)} in {parameter} alone."] * bool(alone)
+    return Sweeps(replace(models, left_out=[*models.left_out, *notes]), found)
+
+
+def _decompose(entry: Entry) -> Decomposed:
+    if not (by_loss := decompositions(entry)):
+        raise Obstacle(
+            f"Bias and variance need samples that were tested more than once, and {entry.name} "
+            "has none. Log a repeated k-fold with sample ids."
+        )
+    return Decomposed(entry.evaluation, by_loss)
+
+
+def _lines(steps: Sequence[Decomposed], parameter: str) -> list[list[Decomposed]]:
+    """Models with equal other params make one line, unless they are sweeps or rivals themselves."""
+    alike: dict[str, list[Decomposed]] = {}
+    for step in steps:
+        others = {k: v for k, v in step.evaluation.params.items() if k != parameter}
+        alike.setdefault(json.dumps(others), []).append(step)
+    lines = []
+    for group in alike.values():
+        models = dict.fromkeys(step.evaluation.model for step in group)
+        values = {json.dumps(step.evaluation.params[parameter]) for step in group}
+        if len(models) == len(values) == len(group):
+            lines.append(group)
+        else:
+            lines += [[s for s in group if s.evaluation.model == model] for model in models]
+    return lines
+
+
+def _sweep(steps: list[Decomposed], parameter: str) -> Sweep:
+    def order(step: Decomposed) -> tuple[bool, float]:  # None is `no limit`, as for max_depth
+        value = step.evaluation.params[parameter]
+        return (False, value) if isinstance(value, int | float) else (True, 0)
+
+    steps = sorted(steps, key=order)
+    models = [*dict.fromkeys(step.evaluation.model for step in steps)]
+    title = models[0] if len(models) == 1 else f"{models[0]} to {models[-1]}"
+    return Sweep(title, [step.evaluation.params[parameter] for step in steps], steps)

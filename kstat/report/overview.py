@@ -1,0 +1,103 @@
+"""An answer's rows, arranged for a page or a plot."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kstat.analysis.duels import Verdict
+from kstat.report.answers import Answer
+from kstat.report.numbers import decimals_for, fixed
+from kstat.report.result import Row
+from kstat.report.sections import Section
+
+SIGNS: dict[str, str] = {
+    Verdict.BETTER: "▲",
+    Verdict.WORSE: "▼",
+    Verdict.BASELINE: "●",
+    Verdict.IDENTICAL: "=",
+}
+
+
+@dataclass(frozen=True)
+class Board:
+    """The rows of a comparison on one dataset and metric, best model first."""
+
+    rows: Sequence[Row]
+
+    @property
+    def metric(self) -> str:
+        first = self.rows[0]
+        return f"{first['metric']}({first['positive']})" if first["positive"] else first["metric"]
+
+    @property
+    def baseline(self) -> str:
+        names = (name for name, row in self.named.items() if row["verdict"] == Verdict.BASELINE)
+        return next(names, self.rows[0]["baseline"])
+
+    @property
+    def rivals(self) -> dict[str, Row]:
+        return {name: row for name, row in self.named.items() if name != self.baseline}
+
+    @property
+    def named(self) -> dict[str, Row]:
+        """By the model's name, with its version once there has been more than one."""
+        counts = Counter(row["model"] for row in self.rows)
+        return {
+            row["model"]
+            if row["version"] is None or (row["version"] == "1" and counts[row["model"]] == 1)
+            else f"{row['model']}@{row['version']}": row
+            for row in self.rows
+        }
+
+
+def boards(answer: Answer) -> list[Board]:
+    grouped: dict[tuple[str, str], list[Row]] = {}
+    for row in answer.rows if answer.verb == "compare" else ():
+        grouped.setdefault((row["dataset"], row["metric"]), []).append(row)
+    return [Board(rows) for rows in grouped.values()]
+
+
+def tables(answer: Answer) -> list[Section]:
+    """The answer's tables, headline first: for several datasets, one that has them all."""
+    found = [
+        board for board in boards(answer) if board.rows[0]["metric"] == answer.rows[0]["metric"]
+    ]
+    return [*([_across_datasets(answer, found)] if len(found) > 1 else []), *answer.sections]
+
+
+def not_compared(answer: Answer) -> list[str]:
+    """What could not be compared, and why."""
+    rows = [row for row in answer.rows if row.get("verdict") == Verdict.NOT_COMPARABLE]
+    reasons = (
+        row["note"] if row["dataset"] in row["note"] else f"{row['dataset']}: {row['note']}"
+        for row in (*rows, *answer.extra.get("left_out", ()))
+    )
+    return [*dict.fromkeys(reasons)]
+
+
+def _across_datasets(answer: Answer, found: Sequence[Board]) -> Section:
+    # A model's version may differ from dataset to dataset; it keeps its column all the same.
+    twice = any(len({row["model"] for row in b.rows}) < len(b.rows) for b in found)
+    by_name = [b.named if twice else {row["model"]: row for row in b.rows} for b in found]
+    names = sorted({name for rows in by_name for name in rows})
+    names.sort(key=lambda name: name != answer.baseline)
+    cells = [
+        [board.rows[0]["dataset"], *(_cell(rows.get(n), decimals_for(board.rows)) for n in names)]
+        for board, rows in zip(found, by_name, strict=True)
+    ]
+    metric = answer.rows[0]["metric"]
+    return Section(
+        f"Mean {metric}" + ", lower is better" * (metric in answer.lower_is_better),
+        ["dataset", *names],
+        cells,
+        [
+            ", ".join(f"{sign} {verdict}" for verdict, sign in SIGNS.items())
+            + "; no sign: inconclusive."
+        ],
+    )
+
+
+def _cell(row: Row | None, decimals: int) -> str:
+    if row is None or row["verdict"] == Verdict.NOT_COMPARABLE:
+        return "" if row is None else "not comparable"
+    return f"{fixed(row['mean'], decimals)} {SIGNS.get(row['verdict'], '')}".rstrip()

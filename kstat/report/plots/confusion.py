@@ -1,0 +1,82 @@
+"""Confusion matrices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.image import AxesImage
+
+from kstat.analysis.cohorts import Cohort
+from kstat.analysis.confusions import Matrix
+from kstat.report.plots import canvas
+from kstat.report.plots.canvas import Plot
+
+MOST_PANELS = 12
+# Past these numbers of classes, a cell has no room for its count, or a row for its name.
+_COUNTED, _COUNTED_IF_FEW, _NAMED = 10, 30, 60
+_NOTE = "Counts are summed over folds, so a sample counts each time that it was tested."
+
+
+def draw_confusion(cohorts: Sequence[Cohort[Matrix]], left_out: Sequence[str]) -> Plot:
+    shown = [(cohort, name, matrix) for cohort in cohorts for name, matrix in cohort.found.items()]
+    canvas.refuse_crowding(
+        len(shown), MOST_PANELS, "matrices", "Name the models, or choose a --dataset"
+    )
+    size = max(len(matrix.classes) for *_, matrix in shown)
+    counted = size <= (_COUNTED_IF_FEW if len(shown) <= 2 else _COUNTED)
+    font = 8.5 if size <= _COUNTED else 6.5
+    digits = max(len(f"{matrix.counts.max():,}") for *_, matrix in shown)
+    cell = max(digits * font / 110 + 0.04, 0.2) if counted else 0.115
+    side = max(min(size, _NAMED) * cell, 2.0)
+    names = [_names(matrix) for *_, matrix in shown]
+    margin = canvas.extent(["", *(name for some in names for name in some)])[0] * font / 9
+    turned = margin > 0.9 * side / size
+    headings = [canvas.wrapped(name, side / canvas.CHARACTER) for _, name, _ in shown]
+    below = margin * 0.75 if turned and size <= _COUNTED else margin if turned else 0.2
+    panel = side + margin + 0.55, side + below + canvas.extent(headings)[1] + 0.75
+    widths = {len(cohort.found) for cohort in cohorts}
+    columns = max(min(int(15 / panel[0]), 4), 1)
+    if len(cohorts) > 1 and len(widths) == 1:  # a row for each dataset
+        columns = min(columns, widths.pop())
+    notes = [_NOTE, *canvas.caveats(cohorts, left_out)]
+    figure, panels = canvas.sheet(len(shown), columns, panel, notes, beside=(0.9, 0))
+    for axes, (cohort, _, matrix), heading, labels in zip(
+        panels, shown, headings, names, strict=True
+    ):
+        image = _draw(axes, matrix, font if counted else None)
+        about = canvas.wrapped(f"{cohort.dataset} · {cohort.design}", side / canvas.CHARACTER + 4)
+        axes.set_title(f"{heading}\n{about}")
+        places = range(len(labels))
+        axes.set_xticks(places, labels, size=font)
+        for label in axes.get_xticklabels() if turned else ():
+            label.set(rotation=45 if size <= _COUNTED else 90, rotation_mode="anchor")
+            label.set(ha="right", va="center")
+        axes.set_yticks(places, labels, size=font)
+    bar = figure.colorbar(image, ax=panels, ticks=[0, 0.05, 0.25, 0.5, 1], fraction=0.03, aspect=25)
+    bar.set_label("share of the true class")
+    bar.outline.set_visible(False)
+    return figure
+
+
+def _names(matrix: Matrix) -> list[str]:
+    size = len(matrix.classes)
+    width = 18 if size <= _COUNTED else 500  # many rows leave room for one line each
+    return [canvas.wrapped(name, width) for name in matrix.classes if size <= _NAMED]
+
+
+def _draw(axes: Axes, matrix: Matrix, font: float | None) -> AxesImage:
+    shares = matrix.shares
+    # The square root lets rare mistakes show.
+    image = axes.imshow(shares, "Blues", PowerNorm(0.5, 0, 1), interpolation="none")
+    axes.set(xlabel="predicted", ylabel="true")
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    for (true, predicted), count in np.ndenumerate(matrix.counts) if font else ():
+        if count or len(shares) <= _COUNTED:
+            colour = "white" if shares[true, predicted] > 0.4 else canvas.INK
+            text = axes.text(
+                predicted, true, f"{count:,}", ha="center", va="center", size=font, color=colour
+            )
+            text.set_in_layout(False)
+    return image

@@ -1,0 +1,107 @@
+"""Each model's difference from the baseline, with its interval."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from kstat.analysis.duels import Verdict
+from kstat.analysis.procedures import PROCEDURES
+from kstat.report.answers import Answer
+from kstat.report.comparison import UNVERIFIED
+from kstat.report.numbers import confidence, decimals_for, signed
+from kstat.report.overview import Board, boards, not_compared
+from kstat.report.plots import canvas
+from kstat.report.plots.canvas import Plot
+from kstat.report.result import Row
+
+MOST_PANELS = 24
+_MARKS: dict[str, dict[str, Any]] = {
+    Verdict.BETTER: {"marker": "^", "color": canvas.BLUE},
+    Verdict.WORSE: {"marker": "v", "color": canvas.VERMILION},
+    Verdict.INCONCLUSIVE: {"marker": "o", "color": canvas.GREY, "markerfacecolor": "white"},
+    Verdict.IDENTICAL: {"marker": "s", "color": canvas.GREY},
+}
+
+
+def draw_differences(answer: Answer) -> Plot:
+    shown = [board for board in boards(answer) if any(r["diff"] is not None for r in board.rows)]
+    canvas.refuse_crowding(len(shown), MOST_PANELS, "panels", "Choose a --dataset or a --metric")
+    names = [[canvas.wrapped(name) for name in board.rivals] for board in shown]
+    name_width, name_height = canvas.extent(name for some in names for name in some)
+    width = name_width + (5.6 if len(shown) == 1 else 3.0)
+    height = max(map(len, names)) * (name_height + (0.12 if len(shown) == 1 else 0.03)) + 0.95
+    columns = max(min(int(15.5 / width), 2 if len(shown) == 4 else 3 if len(shown) < 10 else 4), 1)
+    height += 0.17 * (len(shown) > 1)
+    figure, panels = canvas.sheet(len(shown), columns, (width, height), _notes(answer))
+    for axes, board, labels in zip(panels, shown, names, strict=True):
+        _draw(axes, board, answer, width - name_width - 0.2)
+        canvas.rows_named(axes, labels)
+    verdicts = [v for v in _MARKS if any(row["verdict"] == v for row in answer.rows)]
+    canvas.key_above(figure, [Line2D([], [], **_MARKS[v]) for v in verdicts], verdicts)
+    return figure
+
+
+def _draw(axes: Axes, board: Board, answer: Answer, inches: float) -> None:
+    first, rows = board.rows[0], [*board.rivals.values()]
+    sign = -1 if first["metric"] in answer.lower_is_better else 1
+    if answer.rope is not None:
+        axes.axvspan(-answer.rope, answer.rope, color="#eaeef2", linewidth=0)
+    if answer.margin:
+        axes.axvline(sign * answer.margin, color=canvas.INK, linewidth=0.8, linestyle="--")
+    axes.axvline(0, color=canvas.INK, linewidth=0.8)
+    for verdict, mark in _MARKS.items():
+        _intervals(axes, {n: r for n, r in enumerate(rows) if r["verdict"] == verdict}, mark)
+    for place, row in enumerate(rows):
+        if row["diff"] is None:
+            axes.text(
+                0.5,
+                place,
+                "not comparable",
+                transform=axes.get_yaxis_transform(),
+                ha="center",
+                va="center",
+                size=8,
+                style="italic",
+                bbox={"color": "white", "pad": 1},
+            )
+    decimals = decimals_for(board.rows)
+    canvas.figures_beside(axes, [signed(row["diff"], decimals) for row in rows])
+    axes.use_sticky_edges = False
+    axes.xaxis.set_major_locator(MaxNLocator(7 if inches > 4 else 4))
+    axes.grid(axis="x")
+    designs = " / ".join({r["design"]: 0 for r in rows if r["design"] and r["diff"] is not None})
+    canvas.title(axes, [first["dataset"], designs], inches)
+    label = f"{board.metric} minus that of {board.baseline}" + "; lower is better" * (sign < 0)
+    axes.set_xlabel(canvas.wrapped(label, (inches - 0.2) / canvas.CHARACTER))
+
+
+def _intervals(axes: Axes, rows: dict[int, Row], mark: dict[str, Any]) -> None:
+    spans = [
+        (n, row["ci_low"], row["ci_high"]) for n, row in rows.items() if row["ci_low"] is not None
+    ]
+    if spans:
+        places, lows, highs = zip(*spans, strict=True)
+        axes.hlines(places, lows, highs, colors=mark["color"], linewidth=1.8)
+    if rows:
+        axes.plot([row["diff"] for row in rows.values()], [*rows], linestyle="none", **mark)
+
+
+def _notes(answer: Answer) -> list[str]:
+    tests = {PROCEDURES[row["test"]].title: 0 for row in answer.rows if row["test"]}
+    adjusted = any(row["p_adjusted"] != row["p_value"] for row in answer.rows)
+    sentences = [
+        f"Test: {', '.join(tests) or 'none'}.",
+        any(row["ci_low"] is not None for row in answer.rows)
+        and f"Lines are two-sided {confidence(answer.alpha)} intervals.",
+        adjusted and "Verdicts are adjusted for the number of comparisons; intervals are not.",
+        answer.margin and "The dashed line is the margin.",
+        answer.rope is not None and "Within the shade, a difference is of no practical weight.",
+    ]
+    unverified = dict.fromkeys(UNVERIFIED.get(row["pairing"]) for row in answer.rows)
+    return [
+        " ".join(sentence for sentence in sentences if isinstance(sentence, str)),
+        *filter(None, unverified),
+        *canvas.omissions(not_compared(answer)),
+    ]

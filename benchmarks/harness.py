@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,11 +67,38 @@ def timed(work: Callable[[], object], runs: int = 1) -> float:
 
 def process(*command: object, runs: int = 1) -> float:
     """The seconds of a whole process, which can import `benchmarks`."""
+    return timed(lambda: _run(command), runs)
 
-    def run() -> None:
-        environment = os.environ | {"PYTHONPATH": str(ROOT)}
-        done = subprocess.run([*map(str, command)], env=environment, capture_output=True, text=True)
-        if done.returncode or "kstat sync" in done.stderr:
-            raise RuntimeError(f"{command} failed:\n{done.stderr}")
 
-    return timed(run, runs)
+def peak_memory(*command: object) -> tuple[float, str]:
+    """The seconds of a whole process, and the most memory that it or a child of it held."""
+    # From a small parent of its own, since a child's peak starts at its parent's size.
+    parent = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    start = time.perf_counter()
+    kilobytes = int(_run((sys.executable, "-S", "-c", parent, *command)).split()[-1])
+    return time.perf_counter() - start, f"{kilobytes * 1024 / 1e9:.2f} GB"
+
+
+@contextmanager
+def new_database(server: str) -> Iterator[str]:
+    """The URL of an empty PostgreSQL database that is dropped afterwards."""
+    import psycopg
+
+    name = f"kstat_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        try:
+            yield f"{server.rpartition('/')[0]}/{name}"
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def _run(command: Sequence[object]) -> str:
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run([*map(str, command)], env=environment, capture_output=True, text=True)
+    if done.returncode or "kstat sync" in done.stderr:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    return done.stdout

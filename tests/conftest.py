@@ -1,6 +1,5 @@
 import json
 import os
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from benchmarks.harness import new_database
 from tests.servers import experiment, mlflow_server, proxy  # noqa: F401
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -84,13 +84,8 @@ def postgres_url():
     server = os.environ.get("KSTAT_TEST_POSTGRES")
     if not server:
         pytest.skip("KSTAT_TEST_POSTGRES does not name a PostgreSQL server")
-    import psycopg
-
-    name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-        yield f"{server.rpartition('/')[0]}/{name}"
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with new_database(server) as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -1,0 +1,72 @@
+"""Every command, from Python and from the command line, on inputs of each shape."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
+
+import kstat
+from benchmarks import inputs, peers
+from benchmarks.harness import KSTAT, duration, new_database, process, scratch, timed
+
+SHAPES = {
+    "small": {"models": 4, "repeats": 5},
+    "many folds": {"datasets": 5, "models": 4, "samples": (100, 300), "repeats": 10},
+    "huge folds, text ids": {"samples": 500_000, "folds": 5, "text_ids": True},
+    "1,000 classes": {"samples": 50_000, "folds": 5, "classes": 1000},
+}
+FILE = "predictions.csv"
+# The command line, the same from Python, and a peer that starts from the file.
+FEATURES = {
+    f"log {FILE} --version shell": (
+        lambda **w: kstat.log(FILE, **w),
+        lambda: peers.store_from_file(FILE),
+    ),
+    "compare --baseline m0": (
+        lambda **w: kstat.compare(baseline="m0", **w),
+        lambda: peers.compare_from_file(FILE),
+    ),
+    "rank": (kstat.rank, lambda: peers.compare_from_file(FILE, all_pairs=True)),
+    "consensus --baseline m0": (
+        lambda **w: kstat.consensus(baseline="m0", **w),
+        lambda: peers.metrics_from_file(FILE),
+    ),
+    "gate m1 --baseline m0 --not-worse-than 0.5": (
+        lambda **w: kstat.gate("m1", baseline="m0", not_worse_than=0.5, **w),
+        lambda: peers.compare_from_file(FILE),
+    ),
+    "power": (kstat.power, lambda: peers.compare_from_file(FILE)),
+    "show m0": (lambda **w: kstat.show("m0", **w), lambda: peers.metrics_from_file(FILE, "m0")),
+    "diff m0 m1": (lambda **w: kstat.diff("m0", "m1", **w), lambda: peers.diff_from_file(FILE)),
+    "plot confusion m0 --dataset d0 --output plot.png": (
+        lambda **w: kstat.plot("confusion", "m0", dataset="d0", output="plot.png", **w),
+        lambda: peers.confusion_plot_from_file(FILE),
+    ),
+    "list": (kstat.list, None),
+    "delete m1@shell --yes": (lambda **w: kstat.delete("m1@1", yes=True, **w), None),
+}
+
+
+def table(postgres: str | None) -> Iterator[str]:
+    """Each cell: seconds from Python (speed-up over the peer), then of the whole process."""
+    _measure(SHAPES["small"], None, {})  # so that no cell pays for an import
+    peer_seconds: dict[str, dict[str, float]] = {shape: {} for shape in SHAPES}
+    for server in [None, postgres] if postgres else [None]:
+        columns = [_measure(SHAPES[shape], server, peer_seconds[shape]) for shape in SHAPES]
+        yield f"\n| {'PostgreSQL' if server else 'SQLite'} | {' | '.join(SHAPES)} |"
+        yield "|---" * (len(SHAPES) + 1) + "|"
+        for command, *cells in zip(FEATURES, *columns, strict=True):
+            yield f"| `{command.split()[0]}` | {' | '.join(cells)} |"
+
+
+def _measure(shape: dict, server: str | None, peer_seconds: dict[str, float]) -> list[str]:
+    cells = []
+    with scratch(), new_database(server) if server else nullcontext("kstat.db") as db:
+        inputs.predictions(**shape, seed=os.getpid()).to_csv(FILE, index=False)
+        for command, (function, peer) in FEATURES.items():
+            ours = timed(lambda: function(db=db, publish=False))  # noqa: B023
+            whole = process(*KSTAT, *command.split(), "--db", db, "--no-publish")
+            if peer and command not in peer_seconds:
+                peer_seconds[command] = timed(peer)
+            ratio = f" ({peer_seconds[command] / ours:.2g}x)" if peer else ""
+            cells.append(f"{duration(ours)}{ratio}, {duration(whole)}")
+    return cells

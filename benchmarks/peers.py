@@ -1,0 +1,171 @@
+"""What a competent user writes today. `python -m benchmarks.peers NAME ARGUMENT...` runs one."""
+
+import sqlite3
+import sys
+from contextlib import closing
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+FOLD = ["dataset", "model", "repeat", "fold"]
+
+
+def fold_metrics(y_true, y_pred):
+    from sklearn import metrics
+
+    average = "binary" if max(y_true.max(), y_pred.max()) < 2 else "macro"
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        y_true, y_pred, average=average, zero_division=0
+    )
+    return {
+        "accuracy": metrics.accuracy_score(y_true, y_pred),
+        "balanced_accuracy": metrics.balanced_accuracy_score(y_true, y_pred),
+        "precision": precision,
+        "recall": recall,
+        "f1": f1,
+        "mcc": metrics.matthews_corrcoef(y_true, y_pred),
+        "kappa": metrics.cohen_kappa_score(y_true, y_pred),
+        "information_gain": metrics.mutual_info_score(y_true, y_pred) / np.log(2),
+    }
+
+
+def all_fold_metrics(y_true, y_pred, y_score):
+    """The metrics that kstat stores for a two-class fold with probabilities."""
+    from sklearn import metrics
+
+    found = fold_metrics(y_true, y_pred)
+    for average in ("macro", "weighted"):
+        found[average] = metrics.precision_recall_fscore_support(y_true, y_pred, average=average)
+    found["specificity"] = metrics.recall_score(y_true, y_pred, pos_label=0)
+    for score in ("roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss"):
+        found[score] = getattr(metrics, score)(y_true, y_score)
+    return found
+
+
+def log_fold(key, rows):
+    import mlflow
+    from sklearn.metrics import confusion_matrix
+
+    y_true, y_pred = rows.y_true.to_numpy(), rows.y_pred.to_numpy()
+    with mlflow.start_run(run_name=f"repeat {key[2]}, fold {key[3]}", nested=True):
+        mlflow.log_params(dict(zip(FOLD, key, strict=True)))
+        mlflow.log_metrics(fold_metrics(y_true, y_pred))
+        mlflow.log_text(
+            rows[["sample_id", "y_true", "y_pred"]].to_csv(index=False), "predictions.csv"
+        )
+        mlflow.log_text(
+            pd.DataFrame(confusion_matrix(y_true, y_pred)).to_csv(), "confusion_matrix.csv"
+        )
+
+
+def log_to_mlflow(file, tracking_uri):
+    import mlflow
+
+    mlflow.set_tracking_uri(tracking_uri)
+    mlflow.set_experiment("peer")
+    for (dataset, model), evaluation in pd.read_csv(file).groupby(FOLD[:2]):
+        with mlflow.start_run(run_name=f"{model} on {dataset}"):
+            for key, rows in evaluation.groupby(FOLD):
+                log_fold(key, rows)
+
+
+def compare_from_mlflow(tracking_uri):
+    import mlflow
+
+    mlflow.set_tracking_uri(tracking_uri)
+    runs = mlflow.search_runs(experiment_names=["peer"]).dropna(subset="params.fold")
+    runs = runs.rename(columns=lambda name: name.removeprefix("params."))
+    return corrected_t_tests(runs.set_index(FOLD)["metrics.accuracy"], all_pairs=False)
+
+
+def corrected_t_tests(accuracies, all_pairs):
+    from scipy import stats
+
+    found = []
+    for dataset, scores in accuracies.groupby("dataset"):
+        table = scores.unstack("model")
+        ratio = 1 / max(table.index.get_level_values("fold").nunique() - 1, 1)
+        pairs = [p for p in combinations(table.columns, 2) if all_pairs or p[0] == "m0"]
+        for baseline, model in pairs:
+            d = table[model] - table[baseline]
+            t = d.mean() / np.sqrt((1 / len(d) + ratio) * d.var())
+            found.append((dataset, baseline, model, d.mean(), 2 * stats.t.sf(abs(t), len(d) - 1)))
+    return pd.DataFrame(found)
+
+
+def compare_from_file(file, all_pairs=False):
+    frame = pd.read_csv(file)
+    accuracies = frame.assign(right=frame.y_true == frame.y_pred).groupby(FOLD).right.mean()
+    return corrected_t_tests(accuracies, all_pairs)
+
+
+def mcnemar_and_diff(baseline_file, model_file):
+    from statsmodels.stats.contingency_tables import mcnemar
+
+    both = pd.read_csv(baseline_file).merge(pd.read_csv(model_file), on="sample_id", validate="1:1")
+    base, model = both.y_true_x == both.y_pred_x, both.y_true_y == both.y_pred_y
+    table = np.bincount(2 * base + model, minlength=4).reshape(2, 2)
+    return mcnemar(table).pvalue, both[base != model]
+
+
+def diff_from_file(file):
+    frame = pd.read_csv(file).assign(right=lambda f: f.y_true == f.y_pred)
+    base, model = (frame[frame.model == name] for name in ("m0", "m1"))
+    both = base.merge(model, on=["dataset", "repeat", "sample_id"])
+    both = both.assign(fixed=~both.right_x & both.right_y, broke=both.right_x & ~both.right_y)
+    return (
+        both.groupby(["dataset", "sample_id"])[["fixed", "broke"]].mean().query("fixed + broke > 0")
+    )
+
+
+def metrics_from_file(file, model=None):
+    frame = pd.read_csv(file)
+    chosen = frame if model is None else frame[frame.model == model]
+    scores = {
+        key: fold_metrics(rows.y_true.to_numpy(), rows.y_pred.to_numpy())
+        for key, rows in chosen.groupby(FOLD)
+    }
+    return frame, pd.DataFrame(scores).T
+
+
+def store_from_file(file):
+    frame, scores = metrics_from_file(file)
+    with closing(sqlite3.connect("peer.db")) as connection:
+        frame.to_sql("predictions", connection, if_exists="replace")
+        scores.to_sql("metrics", connection, if_exists="replace")
+
+
+def confusion_plot_from_file(file):
+    from matplotlib.figure import Figure
+    from sklearn.metrics import ConfusionMatrixDisplay
+
+    rows = pd.read_csv(file).query("dataset == 'd0' and model == 'm0'")
+    figure = Figure()
+    few = rows.y_true.nunique() < 30
+    ConfusionMatrixDisplay.from_predictions(
+        rows.y_true, rows.y_pred, ax=figure.subplots(), include_values=few
+    )
+    figure.savefig("peer.png")
+
+
+def insert_integer_rows(count, url=None):
+    """The driver's limit: rows of four integers in key order, with nothing computed."""
+    table = "rows (fold INT, sample INT, y_true INT, y_pred INT, PRIMARY KEY (fold, sample))"
+    rows = ((n >> 17, n, n & 1, n >> 1 & 1) for n in range(count))
+    if url is None:
+        with closing(sqlite3.connect("bare.db")) as connection, connection:
+            connection.execute(f"CREATE TABLE {table} WITHOUT ROWID")
+            connection.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", rows)
+        return
+    import psycopg
+
+    with psycopg.connect(url) as connection:
+        connection.execute(f"CREATE TABLE {table}")
+        with connection.cursor().copy("COPY rows FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,192 @@
+"""The work that kstat has speed targets for. `share` scales the inputs; 1 is the stated size."""
+
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+
+import kstat
+from benchmarks import inputs, peers
+from benchmarks.harness import KSTAT, Figure, new_database, peak_memory, process, scratch, timed
+
+PEER = (sys.executable, "-m", "benchmarks.peers")
+FLUENT = "scikit-learn + MLflow's fluent API"
+
+
+def study(share: float, postgres: str | None) -> Iterator[Figure]:
+    datasets = max(round(21 * share), 1)
+    folds = f"{datasets * 900:,} folds"
+    with scratch():
+        inputs.study(datasets, seed=11).to_csv("study.csv", index=False)
+        ours = process(*KSTAT, "log", "study.csv")
+        theirs = process(*PEER, "log_to_mlflow", "study.csv", "sqlite:///peer.db")
+        yield Figure(f"Log {folds}, local MLflow, whole process", FLUENT, ours, theirs, 25)
+        if postgres:
+            with new_database(postgres) as url:
+                served = process(
+                    *KSTAT, "log", "study.csv", "--db", url, "--tracking-uri", "sqlite:///second.db"
+                )
+            yield Figure("The same on PostgreSQL", "kstat on SQLite", served, ours, 0.5)
+
+        compare = process(*KSTAT, "compare", "--baseline", "m0", "--no-publish", runs=5)
+        theirs = process(*PEER, "compare_from_mlflow", "sqlite:///peer.db")
+        work = f"`compare` on {folds}, whole process, not publishing"
+        yield Figure(work, "`search_runs` + pandas + SciPy", compare, theirs, 10)
+        five = [
+            f"--metric={m}" for m in ("accuracy", "precision", "recall", "f1", "information_gain")
+        ]
+        rank = process(*KSTAT, "rank", *five, "--no-publish", runs=5)
+        yield Figure("`rank` on them by 5 metrics", "that `compare`", rank, compare, 0.5)
+
+
+def training_loop(share: float, postgres: str | None) -> Iterator[Figure]:
+    """With the mirror running, and a pause for each fit."""
+    import mlflow
+
+    frame = inputs.predictions(models=1, samples=570, repeats=max(round(30 * share), 2), seed=12)
+
+    def mean_hold_up(log) -> float:
+        seconds = []
+        for key, rows in frame.groupby(peers.FOLD):
+            time.sleep(0.02)
+            arrays = {name: rows[name].to_numpy() for name in ("y_true", "y_pred", "sample_id")}
+            seconds.append(timed(lambda: log(key, rows, arrays)))  # noqa: B023
+        return statistics.mean(seconds[1:])  # the first call of either imports libraries
+
+    with scratch() as folder:
+        with kstat.evaluation("m0") as evaluation:
+            ours = mean_hold_up(
+                lambda key, _, a: evaluation.log_fold(
+                    key[3], a["y_true"], a["y_pred"], ids=a["sample_id"], repeat=key[2]
+                )
+            )
+        client = mlflow.MlflowClient(f"sqlite:///{folder}/peer.db")
+        mlflow.set_tracking_uri(client.tracking_uri)
+        with mlflow.start_run(experiment_id=client.create_experiment("peer", str(folder / "runs"))):
+            theirs = mean_hold_up(lambda key, rows, _: peers.log_fold(key, rows))
+        mlflow.set_tracking_uri(None)
+    yield Figure("Time that `log_fold` holds up a loop, mean", FLUENT, ours, theirs, 10)
+
+
+def server(share: float, postgres: str | None) -> Iterator[Figure]:
+    from kstat.tracking.server import Server
+
+    with scratch() as folder:
+        models = max(round(9 * share), 1)
+        inputs.predictions(models=models, repeats=10, seed=13).to_csv("study.csv", index=False)
+        options = ["--artifacts-destination", str(folder / "artifacts")]
+        running = Server(f"sqlite:///{folder}/server.db", options, port=0)
+        try:
+            running.wait_until_ready()
+            ours = process(*KSTAT, "log", "study.csv", "--tracking-uri", running.url)
+            theirs = process(*PEER, "log_to_mlflow", "study.csv", running.url)
+        finally:
+            running.stop()
+    yield Figure(f"Log {models * 100} folds to an MLflow server", FLUENT, ours, theirs, 2)
+
+
+def metrics(share: float, postgres: str | None) -> Iterator[Figure]:
+    from kstat.core.intake import build_folds
+    from kstat.core.rows import PredictionRows
+    from kstat.metrics.catalog import STORED
+    from kstat.metrics.measure import measure
+
+    frame = inputs.predictions(models=1, repeats=round(1000 * share), scores=True, seed=14)
+    rows = PredictionRows(
+        frame.y_true, frame.y_pred, frame.y_score, fold=frame.fold, repeat=frame.repeat
+    )
+    folds = [fold.predictions for fold in build_folds(rows)]
+    ours = timed(lambda: measure(STORED, folds, "1"), runs=3)
+    peers.all_fold_metrics(frame.y_true, frame.y_pred, frame.y_score)
+    theirs = timed(
+        lambda: [peers.all_fold_metrics(f.y_true, f.y_pred, f.scores[:, 0]) for f in folds]
+    )
+    yield Figure(
+        f"All metrics for {len(folds):,} folds", "scikit-learn, fold by fold", ours, theirs, 100
+    )
+
+
+def many_predictions(share: float, postgres: str | None) -> Iterator[Figure]:
+    size = round(1_000_000 * share)
+    with scratch():
+        frame = inputs.predictions(models=10, samples=size, folds=1, text_ids=True, seed=15)
+        frame.to_parquet("all.parquet")
+        for name in ("m0", "m1"):
+            frame.loc[frame.model == name, ["sample_id", "y_true", "y_pred"]].to_csv(
+                f"{name}.csv", index=False
+            )
+        del frame
+        work = f"Store {10 * size:,} predictions with text ids, from Parquet, whole process"
+        command = *KSTAT, "log", "all.parquet", "--no-publish"
+        ours, memory = peak_memory(*command)
+        theirs = timed(lambda: peers.insert_integer_rows(10 * size))
+        yield Figure(work, "`executemany` of integer rows", ours, theirs, 0.4, memory)
+        if postgres:
+            with new_database(postgres) as url:
+                ours, memory = peak_memory(*command, "--db", url)
+                theirs = timed(lambda: peers.insert_integer_rows(10 * size, url))
+            yield Figure(
+                "The same on PostgreSQL", "COPY of integer rows", ours, theirs, 0.4, memory
+            )
+
+        def mcnemar_and_diff() -> None:
+            kstat.compare("m1", baseline="m0", publish=False)
+            kstat.diff("m0", "m1").to_frame()
+
+        ours = timed(mcnemar_and_diff, runs=3)
+        theirs = timed(lambda: peers.mcnemar_and_diff("m0.csv", "m1.csv"), runs=3)
+        work = f"McNemar and `diff` on 2 x {size:,} predictions, in process"
+        yield Figure(work, "pandas merge + statsmodels", ours, theirs, 2)
+
+        full, empty = _small_work("kstat.db"), _small_work("empty.db")
+        for work, seconds in full.items():
+            yield Figure(f"{work} in that store", "the same in an empty one", seconds, empty[work])
+
+
+def _small_work(db: str) -> dict[str, float]:
+    where = {"db": db, "publish": False}
+    frame = inputs.predictions(repeats=10, seed=16).assign(dataset="small")
+    kstat.log(frame, **where)
+    folds = iter(frame[frame.model == "m0"].groupby(["repeat", "fold"]))
+    with kstat.evaluation("more", "small", **where) as evaluation:
+
+        def log_fold() -> None:
+            (repeat, fold), rows = next(folds)
+            evaluation.log_fold(fold, rows.y_true, rows.y_pred, ids=rows.sample_id, repeat=repeat)
+
+        logging = timed(log_fold, runs=99)
+    view = "SELECT COUNT(*) FROM kstat_predictions WHERE dataset = 'small' AND model = 'm0'"
+    return {
+        "Log one more fold": logging,
+        "Compare two small models": timed(
+            lambda: kstat.compare("m1", baseline="m0", dataset="small", **where), runs=21
+        ),
+        "A view filtered to one evaluation": timed(lambda: kstat.sql(view, **where), runs=21),
+    }
+
+
+def start_up(share: float, postgres: str | None) -> Iterator[Figure]:
+    theirs = process(sys.executable, "-c", "import mlflow", runs=7)
+    for work, command in {
+        "`kstat --help`": (*KSTAT, "--help"),
+        "`import kstat`": (sys.executable, "-c", "import kstat"),
+    }.items():
+        yield Figure(work, "`import mlflow`", process(*command, runs=7), theirs, 4)
+
+
+def growth(share: float, postgres: str | None) -> Iterator[Figure]:
+    """Ten times the work should take no more than ten times the time and memory."""
+    datasets = max(round(21 * share), 1)
+    found = []
+    for count in (datasets, 10 * datasets):
+        with scratch():
+            inputs.study(count, seed=17).to_csv("study.csv", index=False)
+            commands = ("log", "study.csv"), ("compare", "--baseline", "m0", "--no-publish")
+            found.append({c[0]: peak_memory(*KSTAT, *c) for c in commands})
+    for name, (seconds, memory) in found[1].items():
+        usual, usual_memory = found[0][name]
+        work, note = f"`{name}` on {datasets * 9000:,} folds", f"{memory} against {usual_memory}"
+        yield Figure(work, "10 x kstat on a tenth", seconds, 10 * usual, 1, note)
+
+
+ALL = (start_up, metrics, training_loop, server, study, many_predictions, growth)

@@ -12,7 +12,7 @@ from kstat.report.result import Result
 
 def list_evaluations(
     where: Where,
-    models: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")] = None,
+    models: Annotated[list[str] | None, typer.Argument(metavar="MODEL")] = None,
     dataset: Annotated[list[str] | None, option("Only this dataset.", "NAME")] = None,
 ) -> Result:
     """List evaluations: folds, design, state, and the runs that MLflow lacks.
@@ -34,7 +34,9 @@ def sql(where: Where, query: Annotated[str, typer.Argument(metavar="QUERY")]) ->
 
 def delete(
     where: Where,
-    model: Annotated[str, typer.Argument(metavar="MODEL[@VERSION]")],
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="NAME@VERSION, or NAME for every version.")
+    ],
     dataset: Annotated[list[str] | None, option("Only on this dataset.", "NAME")] = None,
     yes: Annotated[bool, option("Do not ask.", None, "--yes", "-y")] = False,
 ) -> Result:

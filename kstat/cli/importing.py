@@ -13,7 +13,7 @@ from kstat.report.result import Result
 def import_scores(
     where: Where,
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Fold scores; - is stdin.")
+        list[str] | None, typer.Argument(metavar="FILE", help="Fold scores; - is stdin.")
     ] = None,
     from_mlflow: Annotated[
         str | None, option("Read the runs of this MLflow experiment.", "EXPERIMENT")

@@ -8,7 +8,7 @@ from kstat.cli.options import option
 
 Models = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[MODEL]...", help="NAME or NAME@VERSION. Default: all."),
+    typer.Argument(metavar="MODEL", help="NAME or NAME@VERSION. Default: all."),
 ]
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="NAME or NAME@VERSION.")]
 Baseline = Annotated[str, option("The model to compare with.", "MODEL")]

@@ -23,7 +23,7 @@ Encoding = Annotated[str | None, option("The text's encoding, if not UTF-8: cp12
 def log(
     where: Where,
     files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="One row per prediction; - is stdin.")
+        list[str], typer.Argument(metavar="FILE", help="One row per prediction; - is stdin.")
     ],
     model: Model = None,
     dataset: Dataset = None,

@@ -1,0 +1,116 @@
+"""The docs' examples run, and their reference pages match the code.
+
+A page's `python`, `sh` and `sql` blocks run in order in one empty folder; a block with a title is
+written to the file of that name. `python -m tests.test_docs` writes the command reference.
+"""
+
+import inspect
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import kstat
+from kstat.analysis.procedures import PROCEDURES
+from kstat.metrics.catalog import METRICS
+from tests.cli.test_commands import COMMANDS
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+REFERENCE = ROOT / "docs" / "commands.md"
+GENERATED = "<!-- The rest is the commands' own help: `python -m tests.test_docs` writes it. -->\n"
+
+
+def run_page(page, languages=("python", "sh", "sql")):
+    namespace = {"__name__": "__main__"}
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for language, title, code in BLOCK.findall(page.read_text()):
+        if title:
+            Path(title).write_text(code)
+        elif language not in languages:
+            continue
+        elif language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        elif language == "sql":
+            assert kstat.sql(code).rows, code
+        else:
+            done = subprocess.run(
+                ["bash", "-ec", code],
+                env=os.environ | {"PATH": path},
+                capture_output=True,
+                text=True,
+            )
+            assert done.returncode == 0, f"{code}\n{done.stdout}{done.stderr}"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if re.search(r"^```(python|sh|sql)$", p.read_text(), re.MULTILINE)],
+    ids=lambda page: page.name,
+)
+def test_the_examples_run(page):
+    run_page(page)
+
+
+def test_the_queries_run_on_postgres_too(postgres_url, monkeypatch):
+    monkeypatch.setenv("KSTAT_DB", postgres_url)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres_url.replace("://", "+psycopg://"))
+    run_page(ROOT / "docs" / "sql.md", languages=("python", "sql"))
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", page.read_text())):
+            assert (page.parent / target).exists(), (page.name, target)
+    assert [
+        page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()
+    ] == []
+
+
+def test_every_metric_and_test_is_documented():
+    text = (ROOT / "docs" / "statistics.md").read_text()
+    assert [name for name in (*METRICS, *PROCEDURES) if f"`{name}`" not in text] == []
+
+
+def command_reference():
+    """Each command's help and its own options."""
+    shared = {"db", "experiment", "tracking_uri", "no_publish", "format"}
+    parts = [REFERENCE.read_text().partition(GENERATED)[0] + GENERATED]
+    for name, command in COMMANDS.items():
+        own = [parameter for parameter in command.params if parameter.name not in shared]
+        options = [
+            p for p in own if p.param_type_name == "option" and (p.required or p.name != "output")
+        ]
+        usage = " ".join(
+            ["kstat", name, *(_placeholder(p) for p in own if p.param_type_name == "argument")]
+        )
+        about = re.sub(r"(?m)^Example: (.*)$", r"Example: `\1`", inspect.cleandoc(command.help))
+        parts += [f"## `{usage}`\n", f"{about}\n"]
+        if options:
+            parts.append("| Option | |\n|---|---|\n" + "".join(map(_option_row, options)))
+    return "\n".join(parts)
+
+
+def _placeholder(argument):
+    name = argument.metavar or argument.name.upper()
+    return (name if argument.required else f"[{name}]") + "..." * (argument.nargs != 1)
+
+
+def _option_row(option):
+    spelling = " ".join(filter(None, [option.opts[0], option.metavar])).replace("|", "\\|")
+    default = (
+        " Required." if option.required else f" Default: {option.default}." * bool(option.default)
+    )
+    return f"| `{spelling}` | {option.help}{'' if 'Default' in option.help else default} |\n"
+
+
+def test_the_command_reference_is_current():
+    assert REFERENCE.read_text() == command_reference(), "run python -m tests.test_docs"
+
+
+if __name__ == "__main__":
+    REFERENCE.write_text(command_reference())

@@ -12,6 +12,7 @@ from kstat.api.classes import declared_positive, learn_classes
 from kstat.api.mirror import publish
 from kstat.api.samples import check_labels_agree, shares_samples
 from kstat.api.workspace import Workspace
+from kstat.core.errors import InputError
 from kstat.core.evaluations import Dataset, Evaluation, State
 from kstat.core.folds import Batch
 from kstat.core.labels import implied_positive
@@ -110,7 +111,8 @@ def apply(db: Session, evaluation: Evaluation, batch: Batch, todo: Plan) -> Eval
         metrics.write_fold_metrics(
             db, evaluation, computed | given_metrics(fold_ids, todo.to_store)
         )
-    metrics.write_directions(db, dataset.experiment_id, batch.higher_is_better)
+    if batch.higher_is_better:
+        _record_directions(db, dataset, batch)
     return evaluation
 
 
@@ -157,6 +159,17 @@ def _record(db: Session, experiment: str, batch: Batch) -> Receipt:
         already_held=len(batch.folds) - len(todo.to_store),
         newest=versions[-1].version if todo.target else evaluation.version,
     )
+
+
+def _record_directions(db: Session, dataset: Dataset, batch: Batch) -> None:
+    stored = metrics.read_directions(db, dataset.experiment_id)
+    for name, higher in batch.higher_is_better.items():
+        if stored.get(name) not in (None, higher) and not batch.replace:
+            raise InputError(
+                f"In this experiment {'lower' if higher else 'higher'} is better for {name}. "
+                "To turn that round for all its models, add --replace."
+            )
+    metrics.write_directions(db, dataset.experiment_id, batch.higher_is_better)
 
 
 def _measure_again(db: Session, dataset: Dataset) -> None:

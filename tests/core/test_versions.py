@@ -142,3 +142,10 @@ def test_ids_that_count_each_folds_rows_are_positions(db):
     row = compare(test_train_ratio="1/4")["model"]
     assert (row["pairing"], row["design"]) == ("position", "5 splits")
     assert select("SELECT * FROM kstat_sample_errors") == []
+
+
+def test_a_later_import_cannot_turn_a_metric_round_unasked():
+    scores = {"fold": [0, 1], "regret": [0.1, 0.2]}
+    kstat.import_scores(scores, model="a", lower_is_better="regret", publish=False)
+    with pytest.raises(kstat.InputError, match="lower is better for regret"):
+        kstat.import_scores(scores, model="b", higher_is_better="regret", publish=False)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kstat.analysis.obstacles import Obstacle, Unsuited
 from kstat.analysis.panels import Panel
@@ -31,7 +33,7 @@ class Changes:
     design: str
     tallies: Sequence[Tally]
     # Columns with an entry for each sample that changed, the most broken first.
-    samples: dict[str, TextArray | IntArray | FloatArray]
+    samples: dict[str, NDArray[Any]]
 
 
 def changes(panel: Panel, baseline: str, model: str, by: str | None) -> Changes:
@@ -57,7 +59,7 @@ def changes(panel: Panel, baseline: str, model: str, by: str | None) -> Changes:
     changed = np.flatnonzero(fixed + broke)
     changed = changed[np.argsort((fixed - broke)[changed], kind="stable")]
     classes = np.array(panel.dataset.classes, dtype=object)
-    columns: dict[str, TextArray | IntArray | FloatArray] = {
+    columns: dict[str, NDArray[Any]] = {
         "sample_id": sample_names(ours.db, panel.dataset, changed) if by_ids else changed,
         "y_true": classes[y_true[changed]],
         "baseline_pred": classes[_usual_prediction(their_rows, their_samples, changed)],

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from kstat.analysis.changes import Changes, Tally
 from kstat.report.formats import cell
 from kstat.report.numbers import signed
-from kstat.report.result import Result
+from kstat.report.result import ColumnRows, Result
 from kstat.report.sections import Section
 
 _SAMPLES_SHOWN = 5
@@ -17,15 +19,19 @@ def changes_result(
 ) -> Result:
     """Its rows are the samples that changed; `summary` holds the counts."""
     fields = ("dataset", *found[0].samples)
-    rows: list[dict[str, Any]] = []
+    parts = [
+        {
+            "dataset": np.full(len(changes.samples["fixed"]), changes.dataset, object),
+            **changes.samples,
+        }
+        for changes in found
+    ]
+    rows = ColumnRows({name: np.concatenate([part[name] for part in parts]) for name in fields})
     sections = []
     for changes in found:
-        columns = [column.tolist() for column in changes.samples.values()]
-        columns.insert(0, [changes.dataset] * len(columns[0]))
-        samples = [dict(zip(fields, row, strict=True)) for row in zip(*columns, strict=True)]
         title = f"{changes.dataset} · {changes.design} · {model} against {baseline}"
-        sections += [_counts(title, changes.tallies, by), *_examples(samples, fields[1:])]
-        rows += samples
+        sections.append(_counts(title, changes.tallies, by))
+        sections += _examples(ColumnRows(changes.samples), fields[1:])
     if left_out:
         sections.append(Section("Left out", notes=[f"{d}: {why}" for d, why in left_out.items()]))
     summary = [
@@ -36,7 +42,7 @@ def changes_result(
     ]
     notes = [{"dataset": dataset, "note": why} for dataset, why in left_out.items()]
     extra = {"summary": summary, "left_out": notes}
-    return Result(fields=fields, rows=tuple(rows), sections=tuple(sections), extra=extra)
+    return Result(fields=fields, rows=rows, sections=tuple(sections), extra=extra)
 
 
 def _counts(title: str, tallies: Sequence[Tally], by: str | None) -> Section:

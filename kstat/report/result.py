@@ -1,6 +1,6 @@
 """What every verb returns: flat rows for programs, and sections for people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +14,31 @@ if TYPE_CHECKING:
 Row = Mapping[str, Any]
 
 
+@dataclass(frozen=True, eq=False)
+class ColumnRows(Sequence[Row]):
+    """Rows that are held as columns of equal length, where there may be millions."""
+
+    columns: Mapping[str, Any]  # numpy arrays
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __iter__(self) -> Iterator[Row]:
+        values = zip(*(column.tolist() for column in self.columns.values()), strict=True)
+        return (dict(zip(self.columns, row, strict=True)) for row in values)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return ColumnRows({name: column[index] for name, column in self.columns.items()})
+        return {name: column.item(index) for name, column in self.columns.items()}
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Result:
     """`rows` are what JSON, CSV and `to_frame` give. An undefined value is None."""
 
     fields: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: Sequence[Row]
     sections: tuple[Section, ...]
     extra: Mapping[str, Any] = field(default_factory=dict)  # stands beside `rows` in JSON
 
@@ -39,7 +58,8 @@ class Result:
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(list(self.rows), columns=list(self.fields))
+        held = self.rows.columns if isinstance(self.rows, ColumnRows) else list(self.rows)
+        return pd.DataFrame(held, columns=list(self.fields))
 
     def to_json(self) -> str:
         return formats.as_json({"rows": list(self.rows), **self.extra})

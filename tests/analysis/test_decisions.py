@@ -94,7 +94,7 @@ def test_diff_gives_rates_over_repeats():
 def test_diff_of_a_copy_is_empty_even_with_seeds():
     seeds = [k_fold(k=1, noise=noise) for noise in range(3)]
     log_pair(as_seeds(seeds), as_seeds(seeds[::-1]))
-    assert kstat.diff("base", "model").rows == ()
+    assert list(kstat.diff("base", "model").rows) == []
 
 
 def test_show_uses_the_corrected_variance_on_folds():

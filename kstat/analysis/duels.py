@@ -24,6 +24,10 @@ _UNTESTED = {
     Kind.ONE_TEST_SET: "A single score allows no test. `kstat rank` tests across datasets.",
 }
 _LEAVE_ONE_OUT = "On leave-one-out, tests can raise 19% false alarms or more."
+_SPLIT_GROUPS = (
+    "The folds cut through groups, so this holds for new rows of the same groups only. For new "
+    "groups, split by group."
+)
 
 
 class Verdict(StrEnum):
@@ -83,6 +87,8 @@ def _duel(
     match = None
     try:
         ours, theirs = panel.entry(model), panel.entry(baseline)
+        if ours.evaluation.id == theirs.evaluation.id:  # say, a retraining that logged nothing
+            raise Obstacle(f"{model} and {baseline} are both {ours.evaluation.name}.")
         _check_measured_alike(panel, criterion, ours, theirs)
         try:
             match = Match(ours, theirs, panel.pairing(ours, theirs), criterion, question)
@@ -106,6 +112,8 @@ def _run(procedure: Procedure | None, match: Match) -> Outcome:
         outcome = procedure.run(match)
         if match.design.kind is Kind.LEAVE_ONE_OUT and outcome.p_value is not None:
             outcome = replace(outcome, note=join_notes(outcome.note, _LEAVE_ONE_OUT))
+        if match.model.splits_groups or match.baseline.splits_groups:
+            outcome = replace(outcome, note=join_notes(outcome.note, _SPLIT_GROUPS))
     if outcome.diff is None:
         raise Obstacle(f"{match.criterion.name} cannot be compared. {outcome.note}")
     return outcome

@@ -9,7 +9,7 @@ import numpy as np
 from kstat.analysis.criteria import Criterion
 from kstat.analysis.obstacles import Obstacle, Unsuited
 from kstat.core.arrays import FloatArray, IntArray, TextArray
-from kstat.core.design import Design, is_leave_one_out
+from kstat.core.design import Design, Kind, is_leave_one_out
 from kstat.core.errors import listed
 from kstat.core.evaluations import Evaluation, StoredFold, Summary
 from kstat.core.folds import Predictions
@@ -49,6 +49,18 @@ class Entry:
     @cached_property
     def groups(self) -> list[TextArray | None]:
         return [fold.groups for fold in self.read(scores=False, attributes=True)]
+
+    @cached_property
+    def splits_groups(self) -> bool:
+        """Whether it is a k-fold that trains on some rows of a group and tests on others."""
+        design = self.layout.design()
+        if not self.has_groups or design.kind is not Kind.K_FOLD:
+            return False
+        columns = (
+            self.groups[design.splits[key][0]] for key in next(iter(design.repeats.values()))
+        )
+        groups = [set(column) for column in columns if column is not None]
+        return sum(map(len, groups)) > len(set().union(*groups))
 
     def read(self, **parts: bool) -> list[Predictions]:
         """Each fold's rows, with the parts that `read_predictions` offers."""

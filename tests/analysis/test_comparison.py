@@ -145,6 +145,12 @@ def test_seeds_and_groups_get_the_jackknife_as_defined():
         verdict(test="mcnemar")
 
 
+@pytest.mark.parametrize("grouped_by", ["fold", "sample_id", "y_true"])
+def test_folds_that_cut_through_groups_are_pointed_out(grouped_by):
+    log_pair(*(f.assign(group=f[grouped_by]) for f in (k_fold(noise=1), k_fold(noise=2))))
+    assert ("cut through groups" in (verdict()["note"] or "")) == (grouped_by == "y_true")
+
+
 def test_five_by_two_follows_the_baselines_numbering():
     base, model = k_fold(k=2, repeats=5, noise=1), k_fold(k=2, repeats=5, noise=2)
     log_pair(base, model.assign(fold=1 - model.fold, repeat=4 - model.repeat))

@@ -59,6 +59,12 @@ def test_the_gate_does_not_fall_back_on_an_older_version(cli):
     cli("gate", "model@1", "--baseline", "base")
 
 
+def test_the_gate_does_not_pass_a_version_against_itself(cli):
+    log(BASE)
+    ran = cli("gate", "model", "--baseline", "model@1", "--not-worse-than", 0.01, status=3)
+    assert "are both model@1" in ran.stdout
+
+
 def test_diff_names_the_samples_and_counts_them_by_segment(db):
     base, model = with_agreement(4, 1, 2, 1)
     log(base, "base")

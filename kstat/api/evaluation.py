@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from kstat.api.classes import folds_of
 from kstat.api.mirror import BackgroundMirror
-from kstat.api.recording import apply, checked, open_version, plan_for, recording, save
+from kstat.api.recording import apply, checked, plan_for, recording, save
 from kstat.api.workspace import Where, Workspace
 from kstat.core.errors import InputError, StoreError
 from kstat.core.evaluations import Evaluation, State
@@ -18,7 +18,7 @@ from kstat.core.rows import PredictionRows
 from kstat.core.text import as_text
 from kstat.core.versions import candidate
 from kstat.store.datasets import ensure_dataset
-from kstat.store.evaluations import read_evaluations_by_id, read_versions
+from kstat.store.evaluations import open_evaluation, read_evaluations_by_id, read_versions
 from kstat.store.fold_reads import read_folds
 from kstat.store.session import Session
 
@@ -48,7 +48,7 @@ class OpenEvaluation:
             elif recipe is not None and versions and versions[-1].recipe == recipe:
                 found = versions[-1]
             if found is None:
-                found = open_version(db, dataset, header, recipe)
+                found = open_evaluation(db, dataset, header, workspace.git_commit, recipe)
             elif found.state is not State.CONFLICTED or header.replace:
                 found = save(db, replace(found, state=State.UNFINISHED))
         self.stored = found

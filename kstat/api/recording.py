@@ -1,11 +1,9 @@
 """Storing batches of folds, all or none. Every verb that logs comes through here."""
 
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 from kstat.analysis.stored_metrics import computed_metrics, given_metrics, summaries_of
 from kstat.api.classes import declared_positive, learn_classes
@@ -43,7 +41,7 @@ def record(workspace: Workspace, batches: Sequence[Batch]) -> list[Receipt]:
     with recording(workspace) as db:
         for batch in batches:
             try:
-                receipts.append(_record(db, workspace.experiment, batch))
+                receipts.append(_record(db, workspace, batch))
             except ContradictionError as error:
                 contradictions.append(error)  # the rest are tried, so that each gets marked
         if contradictions:
@@ -136,17 +134,11 @@ def settle_positive(db: Session, dataset: Dataset, declared: str | None = None) 
     return settled
 
 
-def open_version(
-    db: Session, dataset: Dataset, batch: Batch, recipe: str | None = None
-) -> Evaluation:
-    return evaluations.open_evaluation(db, dataset, batch, _git_commit(Path.cwd()), recipe)
-
-
-def _record(db: Session, experiment: str, batch: Batch) -> Receipt:
-    dataset = ensure_dataset(db, experiment, batch.dataset)
+def _record(db: Session, workspace: Workspace, batch: Batch) -> Receipt:
+    dataset = ensure_dataset(db, workspace.experiment, batch.dataset)
     versions = evaluations.read_versions(db, dataset, batch.model)
     todo = plan_for(db, batch, candidate(versions, batch))
-    before = todo.target or open_version(db, dataset, batch)
+    before = todo.target or evaluations.open_evaluation(db, dataset, batch, workspace.git_commit)
     evaluation = apply(db, before, batch, todo)
     evaluation = replace(evaluation, state=state_after(batch, todo))
     if todo.to_store or todo.to_remove or _status(evaluation) != _status(before):
@@ -188,15 +180,3 @@ def _measure_again(db: Session, dataset: Dataset) -> None:
 
 def _status(evaluation: Evaluation) -> tuple[State, float | None]:
     return evaluation.state, evaluation.test_train_ratio
-
-
-@cache
-def _git_commit(folder: Path) -> str | None:
-    """The commit that this process was started from, if it runs in a checkout."""
-    try:
-        done = subprocess.run(
-            ["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True
-        )
-    except OSError:
-        return None
-    return done.stdout.strip() if done.returncode == 0 else None

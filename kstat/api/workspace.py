@@ -1,7 +1,9 @@
 """The options that every verb takes: which store, experiment and MLflow."""
 
 import os
+import subprocess
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
@@ -28,6 +30,15 @@ class Workspace:
     tracking_uri: str = field(repr=False)  # may hold a password
     publish: bool
     folder: Path  # where mlflow.db and its artifacts go by default
+
+    @cached_property
+    def git_commit(self) -> str | None:
+        """That of the working directory, if it is in a checkout."""
+        try:
+            done = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True)
+        except OSError:
+            return None
+        return done.stdout.strip() if done.returncode == 0 else None
 
     @classmethod
     def resolve(

@@ -62,6 +62,9 @@ def fit_and_store(
         try:
             with open_workers(n_jobs, scheduler, [problem.data for problem in lineup]) as workers:
                 stored = _complete(workspace, mirror, plans, workers)
+        except KeyboardInterrupt:
+            _log.warning("Interrupted. The folds so far are stored; run it again to resume.")
+            raise
         finally:
             for job, plan in plans.items():
                 recipe.note_fitted(job.estimator, plan.code)
@@ -113,14 +116,16 @@ def _complete(
     missing = sum(len(job.missing) for job in opened)
     if missing < total:
         _log.info(f"{total - missing:,} of {total:,} folds are stored already.")
+    reported = set()
     with progress("Fitting", missing) as advance:
         for job, folds in fit_missing([*opened], workers):
             for rows in _as_rows(job, folds):
                 opened[job].log_rows(rows)
             if not folds:
-                _log.warning(
-                    f"{opened[job].stored.model} failed on {job.problem.name}: {job.error}"
-                )
+                model = opened[job].stored.model
+                if (model, job.error) not in reported:
+                    _log.warning(f"{model} failed on {job.problem.name}: {job.error}")
+                reported.add((model, job.error))
                 mirror.notify(opened[job].stored.id)
             elif not job.missing:
                 opened[job].finish()

@@ -7,6 +7,7 @@ from kstat.core.errors import KstatError, TrackingError
 from kstat.store.publications import read_destinations, read_heads
 from kstat.tracking import helper, models
 from kstat.training.fitting import describe_error, fit_on_all
+from kstat.training.shipping import with_own_code
 
 
 def refit_and_log(workspace: Workspace, trial: Trial, seed: int) -> str:
@@ -20,7 +21,8 @@ def refit_and_log(workspace: Workspace, trial: Trial, seed: int) -> str:
     if uri := helper.call(models.find_model, address, to.mlflow_id, evaluation):
         return uri
     try:
-        packed = models.pack(fit_on_all(trial.estimator, trial.problem.data, seed))
+        model = fit_on_all(trial.estimator, trial.problem.data, seed)
+        packed = with_own_code(trial.estimator, lambda: models.pack(model))
     except Exception as error:
         raise KstatError(describe_error(error)) from error
     return helper.call(models.log_model, address, to.mlflow_id, run_id, evaluation, packed)

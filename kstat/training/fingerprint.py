@@ -55,24 +55,40 @@ def fingerprint(value: object) -> str:
         raise OpaqueError(str(error)) from error
 
 
+def own_modules(value: object) -> list[ModuleType]:
+    """The user's Python modules whose code the value uses; none if it is opaque."""
+    walk = _Walk()
+    try:
+        walk.digest(value)
+    except Exception:
+        return []
+    names = {
+        found.__name__ if isinstance(found, ModuleType) else found.__module__
+        for found, _ in walk.seen.values()
+        if isinstance(found, ModuleType | FunctionType | type)
+    }
+    modules = [sys.modules[name] for name in names if name in sys.modules and not _library(name)]
+    return [module for module in modules if str(vars(module).get("__file__")).endswith(".py")]
+
+
 class _Walk:
     def __init__(self) -> None:
         # By id, with the object, which keeps its id from being used again.
-        self._seen: dict[int, tuple[object, bytes]] = {}
+        self.seen: dict[int, tuple[object, bytes]] = {}
 
     def digest(self, value: Any) -> bytes:
         if type(value) in _PLAIN:
             return hashlib.sha256(ascii(value).encode()).digest()
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value, b"cycle %d" % len(self._seen)
+        if id(value) not in self.seen:
+            self.seen[id(value)] = value, b"cycle %d" % len(self.seen)
             digest = hashlib.sha256(type(value).__name__.encode())
             if isinstance(value, np.ndarray) and type(value) in (np.ndarray, np.memmap):
                 digest.update(self._array(value))
             else:
                 for part in self._parts(value):
                     digest.update(self.digest(part))
-            self._seen[id(value)] = value, digest.digest()
-        return self._seen[id(value)][1]
+            self.seen[id(value)] = value, digest.digest()
+        return self.seen[id(value)][1]
 
     def _array(self, array: Any) -> bytes:
         digest = hashlib.sha256(f"{array.dtype} {array.shape}".encode())
@@ -167,7 +183,11 @@ def _file_digest(path: str) -> bytes:
 
 
 def _class_parts(cls: type) -> list[Any]:
-    if library := _library(cls.__module__):
+    library = _library(cls.__module__)
+    # One that the user makes by calling `type` claims to come from a library's module.
+    published = getattr(sys.modules.get(cls.__module__), cls.__name__, None) is cls
+    has_code = any(isinstance(member, FunctionType) for member in vars(cls).values())
+    if library and (published or not has_code):
         return [cls.__qualname__, library, cls.__bases__]
     members = {
         name: member

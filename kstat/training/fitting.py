@@ -4,6 +4,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from kstat.core.arrays import FloatArray, IntArray
 from kstat.training import kernel_folds
 from kstat.training.problem import TrainingData
+from kstat.training.shipping import Parcel
 from kstat.training.splits import Split
 from kstat.training.svm import KernelSVC
 
@@ -23,7 +25,7 @@ TASK_SECONDS = 1.5
 @dataclass(frozen=True, eq=False)
 class Task:
     job: int
-    estimator: Any
+    estimator: Parcel
     seed: int
     splits: Sequence[tuple[int, Split]]  # each with its index in the design
 
@@ -67,7 +69,8 @@ def run_task(task: Task, data: TrainingData) -> Outcome:
     except KeyboardInterrupt:
         outcome.interrupted = True
     except (Exception, SystemExit) as error:
-        outcome.error = describe_error(error)
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        outcome.error = f"{describe_error(error)} ({Path(place.filename).name}:{place.lineno})"
     outcome.seconds = time.perf_counter() - started
     return outcome
 
@@ -83,7 +86,7 @@ def fit_on_all(estimator: Any, data: TrainingData, seed: int) -> Any:
 
 
 def _fitter(task: Task, data: TrainingData) -> Callable[[int, IntArray, IntArray], tuple[Any, Any]]:
-    estimator, size = task.estimator, len(data.y)
+    estimator, size = task.estimator.open(), len(data.y)
     if type(estimator) is KernelSVC and size <= kernel_folds.MAX_ROWS and not data.fit_params:
         folds = kernel_folds.KernelFolds(estimator, data.X, data.y)
         return lambda index, train, test: folds.fit(train, test)

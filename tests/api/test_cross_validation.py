@@ -1,3 +1,5 @@
+import importlib
+import sys
 import threading
 from functools import partial
 from pathlib import Path
@@ -20,6 +22,7 @@ from sklearn.svm import SVC
 import kstat
 from kstat.training.fitting import Task, run_task
 from kstat.training.problem import checked_problem
+from kstat.training.shipping import Parcel
 from kstat.training.splits import Split
 from tests.studies import evaluations, fits, fold_values, scripted
 
@@ -104,7 +107,7 @@ def test_ids_groups_and_segments_are_stored(db):
 def scores_without_class(model, absent):
     X, y = datasets.load_iris(return_X_y=True)
     train, test = np.flatnonzero(y != absent)[::2], np.array([1, 51, 101])
-    task = Task(0, model, 0, [(0, Split(test, train, len(train)))])
+    task = Task(0, Parcel(model), 0, [(0, Split(test, train, len(train)))])
     (fold,) = run_task(task, checked_problem("d", X, y).data).folds
     return fold.scores, model.fit(X[train], y[train]), X[test]
 
@@ -193,9 +196,9 @@ def test_a_model_that_raises_is_reported_once_and_stops_no_other(caplog):
     models = {"bad": scripted(raise_=3), "a": GaussianNB(), "b": SVC()}
     result = cross_validate(models, X, y, baseline="bad")
     assert caplog.text.count("bad failed on default: RuntimeError: out of cheese") == 1
-    assert [(f["model"], f["error"]) for f in result.failures] == [
-        ("bad", "RuntimeError: out of cheese")
-    ]
+    (failure,) = result.failures
+    assert failure["model"] == "bad"
+    assert failure["error"].startswith("RuntimeError: out of cheese (studies.py:")
     assert result.exit_status == 4
     assert [state for _, _, state, _ in evaluations()] == ["finished", "finished", "unfinished"]
     assert [row["model"] for row in result.rows if row["p_value"] is not None] in (["a"], ["b"])
@@ -214,6 +217,28 @@ def test_a_model_that_kills_its_worker_stops_no_other():
     result = cross_validate(models, X, y, n_jobs=2)
     assert evaluations() == [("always", "1", "unfinished", 0), ("once", "1", "finished", 6)]
     assert "terminated" in result.failures[0]["error"]
+
+
+def test_workers_fit_the_code_as_it_is_now(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for answer in (0, 1):
+        Path("edited.py").write_text(
+            "from sklearn.naive_bayes import GaussianNB\n"
+            "class Constant(GaussianNB):\n"
+            f"    def predict(self, X): return [{answer}] * len(X)\n"
+        )
+        monkeypatch.delitem(sys.modules, "edited", raising=False)
+        model = importlib.import_module("edited").Constant()
+        (row,) = cross_validate({"m": model}, X, y, metric="recall", n_jobs=2).rows
+        assert row["mean"] == answer
+
+
+def test_a_model_that_cannot_be_pickled_stops_no_other():
+    lock = threading.Lock()
+    locked = make_pipeline(FunctionTransformer(lambda X: lock and X), GaussianNB())
+    (failure,) = cross_validate({"locked": locked, "m": SVC()}, X, y, n_jobs=2).failures
+    assert "cannot be sent to a worker" in failure["error"]
 
 
 def test_the_leaderboard_holds_only_what_was_just_run():

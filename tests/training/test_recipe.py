@@ -143,6 +143,11 @@ def test_parameters_that_print_alike_are_told_apart():
     assert len({estimator_fingerprint(model) for model in models} - {None}) == len(models)
 
 
+def test_a_class_made_by_calling_type_counts_by_its_code():
+    made = [type("Made", (SVC,), {"predict": f})() for f in (lambda s, X: 0, lambda s, X: 1)]
+    assert len({estimator_fingerprint(model) for model in made} - {None}) == 2
+
+
 def test_what_cannot_be_read_has_no_fingerprint():
     lock = threading.Lock()
     assert estimator_fingerprint(FunctionTransformer(lambda X: lock and X)) is None

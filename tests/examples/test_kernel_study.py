@@ -1,0 +1,26 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kstat
+from tests.conftest import ROOT
+
+KERNELS = ["rbf", "cauchy", "sech", "sigmoid", "laplace", "linear", "poly", "sinc2", "triangle"]
+TABLE_7 = [55, 44, 27, -146, 34, 0, 31, 18, -63]  # Wang and Hu's net wins on accuracy
+PLAIN_RUN = [25, 38, 28, -105, 3, 2, 35, 11, -37]  # of a scikit-learn script on the same files
+
+
+def test_the_study_reproduces_the_paper(shared_data):
+    shutil.copy(ROOT / "examples" / "kernel-study" / "study.toml", ".")
+    Path("data").symlink_to(shared_data / "kernel-study")
+    result = kstat.run("study.toml", publish=False)
+    assert sum(row["n_folds"] for row in result.rows) == 18_000
+
+    rows = kstat.rank(experiment="kernel-study", adjust="none", publish=False).rows
+    net_wins = {row["model"]: row["net_wins"] for row in rows}
+    found = [net_wins[kernel] for kernel in KERNELS]
+    assert np.corrcoef(found, TABLE_7)[0, 1] >= 0.9
+    assert [row["model"] for row in rows[-2:]] == ["triangle", "sigmoid"]
+    assert found == pytest.approx(PLAIN_RUN, abs=2)  # rounding may differ between processors

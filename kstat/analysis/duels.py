@@ -1,6 +1,6 @@
 """One model against another, with the test that suits them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -23,11 +23,6 @@ _UNTESTED = {
     "k-fold, or name a --test.",
     Kind.ONE_TEST_SET: "A single score allows no test. `kstat rank` tests across datasets.",
 }
-_LEAVE_ONE_OUT = "On leave-one-out, tests can raise 19% false alarms or more."
-_SPLIT_GROUPS = (
-    "The folds cut through groups, so this holds for new rows of the same groups only. For new "
-    "groups, split by group."
-)
 
 
 class Verdict(StrEnum):
@@ -110,13 +105,25 @@ def _run(procedure: Procedure | None, match: Match) -> Outcome:
     else:
         check_suits(procedure, match)
         outcome = procedure.run(match)
-        if match.design.kind is Kind.LEAVE_ONE_OUT and outcome.p_value is not None:
-            outcome = replace(outcome, note=join_notes(outcome.note, _LEAVE_ONE_OUT))
-        if match.model.splits_groups or match.baseline.splits_groups:
-            outcome = replace(outcome, note=join_notes(outcome.note, _SPLIT_GROUPS))
+        if outcome.p_value is not None and (caveats := [*_caveats(match)]):
+            outcome = replace(outcome, note=join_notes(outcome.note, *caveats))
     if outcome.diff is None:
         raise Obstacle(f"{match.criterion.name} cannot be compared. {outcome.note}")
     return outcome
+
+
+def _caveats(match: Match) -> Iterator[str]:
+    """What limits the meaning of any test's answer."""
+    entries = match.model, match.baseline
+    if match.design.kind is Kind.LEAVE_ONE_OUT:
+        yield "On leave-one-out, tests can raise 19% false alarms or more."
+    if any(entry.splits_groups for entry in entries):
+        yield (
+            "The folds cut through groups, so this holds for new rows of the same groups only. "
+            "For new groups, split by group."
+        )
+    if match.has_seeds and (lone := [entry.name for entry in entries if len(entry.folds) == 1]):
+        yield f"{lone[0]} has one seed, so this is about that one fitted model, luck included."
 
 
 def _check_measured_alike(panel: Panel, criterion: Criterion, *entries: Entry) -> None:
@@ -151,4 +158,12 @@ def _verdict(duel: Duel, p_adjusted: float | None, hypothesis: Hypothesis) -> Ve
         decided = p_adjusted is not None and p_adjusted < hypothesis.alpha
     if not decided:
         return Verdict.INCONCLUSIVE
-    return Verdict.BETTER if outcome.diff > hypothesis.margin else Verdict.WORSE
+    above = outcome.diff > hypothesis.margin
+    # Falling short of a gain that was asked for is not being worse, nor the reverse.
+    if above:
+        beats_zero_too = hypothesis.margin >= 0 or (outcome.ci_low or 0) > 0
+    else:
+        beats_zero_too = hypothesis.margin <= 0 or (outcome.ci_high or 0) < 0
+    if hypothesis.alternative == "two-sided" and not beats_zero_too:
+        return Verdict.INCONCLUSIVE
+    return Verdict.BETTER if above else Verdict.WORSE

@@ -15,10 +15,12 @@ from kstat.stats.outcome import Outcome, join_notes
 def corrected(match: Match) -> Outcome:
     ratio, given = match.required_ratio(), match.question.test_train_ratio
     outcome = corrected_t.corrected_t(match.differences, ratio, match.hypothesis, match.scale)
-    if given and not np.isclose(given, ratio, rtol=0.01):
+    note = None
+    if ratio != match.ratio:
+        note = "The test sets are draws from one small pool, so they count for little more than it."
+    elif given and not np.isclose(given, ratio, rtol=0.01):
         note = f"The logged sizes give a ratio of {ratio:.3g}; --test-train-ratio was not needed."
-        outcome = replace(outcome, note=join_notes(outcome.note, note))
-    return outcome
+    return replace(outcome, note=join_notes(outcome.note, note)) if note else outcome
 
 
 def paired(match: Match) -> Outcome:

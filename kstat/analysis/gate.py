@@ -2,8 +2,12 @@
 
 from enum import IntEnum
 
-from kstat.analysis.duels import Duel
-from kstat.core.design import Identity
+from kstat.analysis.duels import Duel, Verdict
+from kstat.analysis.procedures import suits
+from kstat.analysis.sample_tests import agreement
+from kstat.analysis.trials import Trial
+from kstat.core.design import Identity, Kind
+from kstat.stats.tango import p_above_margin
 
 
 class Decision(IntEnum):
@@ -22,4 +26,20 @@ def decide(duel: Duel, alpha: float, allow_unverified: bool) -> tuple[Decision, 
     if not allow_unverified and (not duel.match or duel.match.pairing.identity is not Identity.IDS):
         why = "The pairing is not verified by sample ids. Log them, or add --allow-unverified."
         return Decision.UNDECIDABLE, why
-    return Decision.PASSED if p_value < alpha else Decision.NOT_SHOWN, None
+    if p_value >= alpha:
+        return Decision.NOT_SHOWN, None
+    if (doubt := _score_test(duel)) >= alpha:
+        why = f"Too few samples differ to trust that p-value: Tango's score test gives {doubt:.3f}."
+        return Decision.NOT_SHOWN, why
+    return Decision.PASSED, None
+
+
+def _score_test(duel: Duel) -> float:
+    """A second p-value for a margin on plain accuracy, where the jackknife is easily too sure."""
+    match = duel.match
+    if match is None or duel.verdict is Verdict.IDENTICAL or not match.hypothesis.margin:
+        return 0.0
+    if match.has_seeds or match.design.kind is not Kind.ONE_TEST_SET or not suits("mcnemar", match):
+        return 0.0
+    table = agreement(match, Trial([0], [0]))
+    return p_above_margin(table[1], table[2], sum(table), match.hypothesis.margin)

@@ -10,9 +10,15 @@ from kstat.analysis.entries import Entry
 from kstat.analysis.obstacles import Obstacle
 from kstat.analysis.question import Question
 from kstat.core.arrays import FloatArray
-from kstat.core.design import Design, Kind
+from kstat.core.design import Design, Identity, Kind
 from kstat.core.pairing import Pairing
 from kstat.stats.outcome import Hypothesis
+
+# Test sets that overlap this much more than resamples would were drawn from a pool of their own.
+_SMALL_POOL = 2
+_SEEDS = (
+    "All folds have the same true labels; if they are seeds on one test set, log them as repeats."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +80,36 @@ class Match:
         )
 
     def required_ratio(self) -> float:
-        if (ratio := self.ratio) is not None:
+        """The ratio for the corrected t, if these folds are resamples that it can correct for."""
+        ratio, per_repeat = self.ratio, len(next(iter(self.design.repeats.values())))
+        if ratio is None:
+            raise Obstacle(self._how_to_give_a_ratio(per_repeat))
+        if self.design.kind is not Kind.REPEATED_SPLITS:
             return ratio
-        k = len(next(iter(self.design.repeats.values())))
+        too_few_for_a_k_fold = ratio * len(self.design.splits) < 1
+        if too_few_for_a_k_fold and self._may_be_seeds and not self.question.test_train_ratio:
+            raise Obstacle(
+                f"{_SEEDS} If they hold different samples, log their ids or give "
+                "--test-train-ratio."
+            )
+        if (pool := self.design.pool_ratio) > _SMALL_POOL * ratio:
+            return pool
+        return ratio
+
+    @property
+    def _may_be_seeds(self) -> bool:
+        layout = self.baseline.layout
+        return (
+            self.design.identity is Identity.POSITIONS
+            and len({layout.test_set(fold).label_sequence for fold in layout.folds}) == 1
+        )
+
+    def _how_to_give_a_ratio(self, k: int) -> str:
         example = f" (1/{k - 1} if each repeat is one {k}-fold)" if k > 1 else ""
-        why = ""
+        why = f" {_SEEDS}" if self._may_be_seeds else ""
         if self.design.kind is Kind.K_FOLD:
             why = " These folds are consecutive blocks, which a time-series split also gives."
-        raise Obstacle(
+        return (
             "The corrected t needs the training size. Log it with --train-size or n_train, or "
             f"give --test-train-ratio{example}.{why}"
         )

@@ -111,7 +111,11 @@ def default_procedure(match: Match) -> Procedure | None:
         return None
     simple = not match.has_seeds and not match.hypothesis.margin
     names = ("corrected-t", *(("mcnemar", "delong") if simple else ()), "jackknife")
-    return next((PROCEDURES[name] for name in names if not _unmet(PROCEDURES[name], match)), None)
+    return next((PROCEDURES[name] for name in names if suits(name, match)), None)
+
+
+def suits(name: str, match: Match) -> bool:
+    return _unmet(PROCEDURES[name], match) is None
 
 
 def check_suits(procedure: Procedure, match: Match) -> None:

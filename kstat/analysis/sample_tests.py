@@ -90,20 +90,33 @@ def omissions(entry: Entry, criterion: Criterion, blocks: IntArray | None) -> ja
     return jackknife.Omissions(criterion.sign * entry.values(criterion), criterion.sign * mean)
 
 
+def agreement(match: Match, trial: Trial) -> tuple[int, int, int, int]:
+    """The samples that both get right, only the baseline, only the model, and neither."""
+    ours, theirs = _right(match.model, trial.model), _right(match.baseline, trial.baseline)
+    neither, baseline_only, model_only, both = np.bincount(2 * ours + theirs, minlength=4).tolist()
+    return both, baseline_only, model_only, neither
+
+
 def _on_agreement(match: Match, test: Callable[[int, int, int, Hypothesis], Outcome]) -> Outcome:
     def run(trial: Trial) -> Outcome:
-        ours, theirs = _right(match.model, trial.model), _right(match.baseline, trial.baseline)
-        neither, baseline_only, model_only, both = np.bincount(
-            2 * ours + theirs, minlength=4
-        ).tolist()
-        outcome = test(baseline_only, model_only, len(ours), match.hypothesis)
-        return replace(outcome, agreement=(both, baseline_only, model_only, neither))
+        table = agreement(match, trial)
+        return replace(test(table[1], table[2], sum(table), match.hypothesis), agreement=table)
 
     return _median(match, run)
 
 
 def _median(match: Match, run: Callable[[Trial], Outcome]) -> Outcome:
-    return median_repeat({repeat: run(trial) for repeat, trial in trials(match).items()})[1]
+    outcomes = {repeat: run(trial) for repeat, trial in trials(match).items()}
+    median, alpha = median_repeat(outcomes)[1], match.hypothesis.alpha
+
+    def decided(outcome: Outcome) -> bool:
+        return outcome.p_value is not None and outcome.p_value < alpha
+
+    sides = {(o.diff or 0) > match.hypothesis.margin for o in outcomes.values() if decided(o)}
+    if decided(median) and len(sides) > 1:
+        note = "Some repeats are significantly better and others worse. Leave --test out."
+        return replace(median, p_value=None, note=note)
+    return median
 
 
 def _binomial(ours: BoolArray, theirs: BoolArray, hypothesis: Hypothesis, shared: bool) -> Outcome:

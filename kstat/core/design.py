@@ -1,5 +1,6 @@
 """The resampling design of an evaluation, read from its stored folds."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -39,6 +40,8 @@ class Design:
     # The splits of each repeat: found from the ids in a k-fold, else as the folds are numbered.
     repeats: Mapping[int, tuple[Hashable, ...]]
     n_samples: int | None = None  # of a k-fold, if each fold was surely trained on all the rest
+    # For repeated splits: the test size over the rest of the pool that their overlap points to.
+    pool_ratio: float = 0.0
 
     @property
     def pairs_samples(self) -> bool:
@@ -115,6 +118,8 @@ def read_design(
             blocks = len(partitions) == 1 and _are_consecutive_blocks(first)
             size = None if blocks else sum(len(test_set.y_true) for test_set in first)
             return Design(Kind.K_FOLD, identity, splits, found, size)
+        ratio = _pool_ratio([used[members[0]] for members in splits.values()])
+        return Design(Kind.REPEATED_SPLITS, identity, splits, repeats, pool_ratio=ratio)
     return Design(Kind.REPEATED_SPLITS, identity, splits, repeats)
 
 
@@ -138,6 +143,18 @@ def _partitions(used: Sequence[TestSet], distinct: Sequence[int]) -> list[list[i
     if found := find_partitions([samples[index] for index in distinct]):
         return [[distinct[member] for member in partition] for partition in found]
     return find_partitions(samples) if len(distinct) < len(used) else None
+
+
+def _pool_ratio(test_sets: Sequence[TestSet]) -> float:
+    """Draws from a pool of N share a 1/N of their pairs of rows. Errs low, where few are shared."""
+    counts = np.bincount(np.concatenate([t.samples for t in test_sets if t.samples is not None]))
+    sizes = np.array([len(test_set.y_true) for test_set in test_sets], dtype=np.float64)
+    shared = float(counts @ (counts - 1)) / 2
+    shared -= 3 * math.sqrt(shared)
+    if shared <= 0:
+        return 0.0
+    pool = (sizes.sum() ** 2 - sizes @ sizes) / 2 / shared
+    return float(sizes.mean() / max(pool - sizes.mean(), 1))
 
 
 def _are_consecutive_blocks(test_sets: Sequence[TestSet]) -> bool:

@@ -11,6 +11,8 @@ from kstat.report.numbers import counted, fixed, p_text
 from kstat.report.sections import Section
 
 FIELDS = ("metric", "model", "rank", "wins", "losses", "net_wins", "mean_rank")
+# With fewer, Friedman's approximation can be significant where the exact test cannot.
+_ENOUGH_DATASETS = 6
 
 
 def rows(ranking: Ranking) -> list[dict[str, Any]]:
@@ -73,7 +75,7 @@ def headline(ranking: Ranking, alpha: float) -> str:
     first, p = leaders[0], ranking.friedman.p_value
     merit = f"{first['net_wins']} net wins and " if ranking.tests else ""
     doubt = ""
-    if p is not None:
+    if p is not None and len(ranking.datasets) >= _ENOUGH_DATASETS:
         shown = "shows" if p < alpha else "does not show"
         doubt = f" Friedman's test {shown} that the models differ across datasets (p {p_text(p)})."
     return (
@@ -138,6 +140,8 @@ def _notes(ranking: Ranking, alpha: float) -> list[str]:
             f"Nemenyi's critical difference of mean ranks is {fixed(ranking.critical_difference)} "
             f"at alpha {alpha:g}."
         )
+    if 1 < len(ranking.datasets) < _ENOUGH_DATASETS:
+        notes.append(f"With fewer than {_ENOUGH_DATASETS} datasets, those two are rough.")
     if not ranking.tests:
         notes.append("No test could be made within a dataset, so the order is that of mean ranks.")
     return notes + [f"Left out {dataset}: {why}" for dataset, why in ranking.left_out.items()]

@@ -10,7 +10,10 @@ import numpy as np
 
 from kstat.core.arrays import BoolArray, FloatArray
 from kstat.stats.outcome import Hypothesis, Outcome
-from kstat.stats.student import t_outcome
+from kstat.stats.student import satterthwaite_df, t_outcome
+
+# With 15 samples of a class, the normal curve gave up to 8% false alarms.
+_FEW = 20
 
 
 def delong(
@@ -28,9 +31,14 @@ def delong(
     diff = float(positives.mean())
     if min(len(positives), len(negatives)) < 2:
         return Outcome(diff, note="DeLong's test needs two samples of each class.")
-    variance = positives.var(ddof=1) / len(positives) + negatives.var(ddof=1) / len(negatives)
+    parts = [(side.var(ddof=1) / len(side), len(side) - 1) for side in (positives, negatives)]
+    variance = sum(part for part, _ in parts)
+    df, note = None, None
+    if variance and min(len(positives), len(negatives)) < _FEW:
+        df = satterthwaite_df(parts)
+        note = f"One class has fewer than {_FEW} samples, so DeLong's statistic is read as a t."
     # Placements are ratios of whole numbers, whose noise is far below that of a sum of floats.
-    return t_outcome(diff, math.sqrt(variance), None, hypothesis, scale=1e-3)
+    return t_outcome(diff, math.sqrt(variance), df, hypothesis, scale=1e-3, note=note)
 
 
 def _placements(is_positive: BoolArray, scores: FloatArray) -> FloatArray:

@@ -13,7 +13,7 @@ import numpy as np
 
 from kstat.core.arrays import FloatArray, IntArray
 from kstat.stats.outcome import NOISE, Hypothesis, Outcome
-from kstat.stats.student import t_outcome
+from kstat.stats.student import satterthwaite_df, t_outcome
 
 
 class Omissions(NamedTuple):
@@ -44,7 +44,7 @@ def jackknife(
     parts = [(_variance(omitted, noise) * (n_blocks - 1) ** 2 / n_blocks, block_df)]
     parts += [(_variance(v, noise) / len(v), len(v) - 1) for v in seeds if len(v) > 1]
     variance = sum(part for part, _ in parts)
-    df = 1 / sum((part / variance) ** 2 / df for part, df in parts) if variance else block_df
+    df = satterthwaite_df(parts) if variance else block_df
     outcome = t_outcome(diff, math.sqrt(variance), df, hypothesis, scale)
     # Equal seed for seed: the variance over seeds remains, yet nothing tells the models apart.
     if sorted(seeds[0]) == sorted(seeds[1]) and np.abs(omitted).max() <= noise:

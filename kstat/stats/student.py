@@ -1,5 +1,6 @@
 """From a difference and its standard error to an outcome, by Student's t or the normal curve."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from scipy import special
@@ -15,6 +16,12 @@ def cdf(x: float, df: float | None) -> float:
 def critical_value(tail: float, df: float | None) -> float:
     """The value that is exceeded with probability `tail`."""
     return -float(special.ndtri(tail) if df is None else special.stdtrit(df, tail))
+
+
+def satterthwaite_df(parts: Sequence[tuple[float, float]]) -> float:
+    """The degrees of freedom of a sum of variances, from each (variance, degrees of freedom)."""
+    total = sum(variance for variance, _ in parts)
+    return float(1 / sum((variance / total) ** 2 / df for variance, df in parts))
 
 
 def t_outcome(

@@ -151,6 +151,49 @@ def test_folds_that_cut_through_groups_are_pointed_out(grouped_by):
     assert ("cut through groups" in (verdict()["note"] or "")) == (grouped_by == "y_true")
 
 
+def test_seeds_that_were_logged_as_folds_are_not_taken_for_resamples():
+    frames = (
+        as_seeds([frame] * 5).drop(columns="sample_id") for frame in with_agreement(70, 9, 12, 9)
+    )
+    log_pair(*(frame.rename(columns={"repeat": "fold"}) for frame in frames), train_size=50_000)
+    assert verdict()["p_value"] is None
+    assert "log them as repeats" in verdict()["note"]
+
+
+def test_draws_from_one_test_set_are_no_more_evidence_than_the_set():
+    whole = with_agreement(140, 17, 22, 21)  # McNemar's p is 0.52
+    draws = ([f.sample(160, random_state=n) for n in range(30)] for f in whole)
+    log_pair(*map(as_seeds, draws), train_size=50_000)
+    assert verdict()["p_value"] > 0.3
+
+
+@pytest.mark.parametrize(("n", "tested", "splits"), [(100, 5, 2), (100, 20, 10), (60, 40, 50)])
+def test_true_resamples_keep_nadeau_and_bengios_ratio(n, tested, splits):
+    frames = [
+        [k_fold(n, 1, noise=noise + s).sample(tested, random_state=s) for s in range(splits)]
+        for noise in (0, 100)
+    ]
+    log_pair(*map(as_seeds, frames), train_size=n - tested)
+    d = np.diff([[(f.y_true == f.y_pred).mean() for f in side] for side in frames], axis=0)[0]
+    error = np.sqrt((1 / splits + tested / (n - tested)) * d.var(ddof=1))
+    assert verdict()["statistic"] == near(d.mean() / error)
+
+
+def test_seeds_that_disagree_leave_mcnemar_without_a_verdict():
+    base, better = with_agreement(60, 0, 20, 20)
+    worse = base.assign(y_pred=np.where(base.index < 15, flipped(base.y_true), base.y_pred))
+    log_pair(base, as_seeds([better, worse, worse]))
+    assert verdict(test="mcnemar")["verdict"] == "inconclusive"
+    assert "base has one seed" in verdict()["note"]
+
+
+def test_a_gain_below_the_margin_is_not_called_worse():
+    log_differences(0.05 + np.array(D))
+    assert verdict(margin=0.2)["verdict"] == "inconclusive"
+    assert verdict(margin=0.01)["verdict"] == "better"
+    assert compare(baseline="model", margin=0.01)["base"]["verdict"] == "worse"
+
+
 def test_five_by_two_follows_the_baselines_numbering():
     base, model = k_fold(k=2, repeats=5, noise=1), k_fold(k=2, repeats=5, noise=2)
     log_pair(base, model.assign(fold=1 - model.fold, repeat=4 - model.repeat))

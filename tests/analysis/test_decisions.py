@@ -65,6 +65,24 @@ def test_the_gate_does_not_pass_a_version_against_itself(cli):
     assert "are both model@1" in ran.stdout
 
 
+@pytest.mark.parametrize(
+    ("table", "option", "status"),
+    [
+        ((40, 0, 3, 7), "--min-gain=0.001", 1),  # the plain gate fails too: McNemar's p is 1/8
+        (
+            (280, 1, 0, 19),
+            "--not-worse-than=0.01",
+            1,
+        ),  # a loss of 0.01 does this well 20% of the time
+        ((77, 1, 8, 14), "--not-worse-than=0.01", 0),
+        ((77, 0, 0, 23), "--not-worse-than=0.01", 0),
+    ],
+)
+def test_a_few_discordant_samples_do_not_pass_a_margin(cli, table, option, status):
+    log_pair(*with_agreement(*table))
+    cli(*GATE, option, status=status)
+
+
 def test_diff_names_the_samples_and_counts_them_by_segment(db):
     base, model = with_agreement(4, 1, 2, 1)
     log(base, "base")

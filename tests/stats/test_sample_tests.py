@@ -86,18 +86,21 @@ def test_models_that_differ_in_one_repeat_are_not_identical():
     assert median_repeat({0: same, 1: same})[1].identical
 
 
+@pytest.mark.parametrize("positives", [5, 19, 20, 30])
 @pytest.mark.parametrize("seed", range(5))
-def test_delong_equals_its_definition_over_all_pairs(seed):
+def test_delong_equals_its_definition_over_all_pairs(seed, positives):
     rng = np.random.default_rng(seed)
-    positive = np.arange(40) < 5 + seed
-    scores = rng.integers(4 + 20 * seed, size=(2, 40)) + positive
+    positive = np.arange(60) < positives
+    scores = rng.integers(4 + 20 * seed, size=(2, 60)) + positive
     a, b = (np.sign(np.subtract.outer(s[positive], s[~positive])) / 2 for s in scores)
     pairs = a - b
     variance = sum(stats.sem(pairs.mean(axis=axis)) ** 2 for axis in (0, 1))
     z = (pairs.mean() - 0.01) / np.sqrt(variance)
     found = delong(positive, *scores, Hypothesis(margin=0.01))
     assert (found.diff, found.statistic) == approx((pairs.mean(), z))
-    assert found.p_value == approx(2 * stats.norm.sf(abs(z)))
+    welch_df = stats.ttest_ind(pairs.mean(axis=0), pairs.mean(axis=1), equal_var=False).df
+    reference = stats.t(welch_df) if positives < 20 else stats.norm
+    assert found.p_value == approx(2 * reference.sf(abs(z)))
 
 
 def test_delong_with_too_few_of_a_class():

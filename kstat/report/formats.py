@@ -103,9 +103,9 @@ def latex_table(
 
     body = "\\midrule\n".join(map(lines, ([headers], *blocks)))
     return (
-        "% Needs \\usepackage{booktabs,graphicx}\n\\begin{table}\n\\centering\n"
-        + (f"\\caption{{{caption.strip()}}}\n" if caption.strip() else "")
-        # Shrinks a table that is wider than the text, and leaves any other alone.
+        "% Needs \\usepackage{booktabs}; with graphicx, a table that is too wide shrinks to fit.\n"
+        "\\begin{table}\n\\centering\n\\providecommand{\\resizebox}[3]{#3}\n"
+        + (f"\\caption{{{caption.strip()}}}\n\\medskip\n" if caption.strip() else "")
         + "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
         + f"\\begin{{tabular}}{{{'l' * len(headers)}}}\n\\toprule\n{body}\\bottomrule\n"
         + "\\end{tabular}}\n\\end{table}\n"

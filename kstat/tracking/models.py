@@ -38,6 +38,7 @@ def pack(model: Any) -> Packed:
     packer.dump(model)
     providers = metadata.packages_distributions()
     names = {name for package in packer.packages for name in providers.get(package, ())}
+    names.discard("kstat")  # it is not published, so that name would fetch someone else's package
     return Packed(file.getvalue(), [f"{name}=={metadata.version(name)}" for name in sorted(names)])
 
 

@@ -107,7 +107,7 @@ def _predicted(model: Any, features: Any, name: str | None) -> Any:
 
 
 def _scores(model: Any, features: Any) -> dict[str, Any]:
-    """Class probabilities, if the model wraps an estimator in scikit-learn's style that has some."""
+    """Class probabilities, if the model wraps a scikit-learn classifier that has some."""
     try:
         estimator = model.get_raw_model()
     except (AttributeError, NotImplementedError, MlflowException):

@@ -22,7 +22,7 @@ from mlflow.utils.uri import append_to_uri_path
 from kstat.core.errors import TrackingError
 from kstat.store.session import Session
 from kstat.tracking.runs import KEY, PARENT, REMOVED, FoundRun, Run
-from kstat.tracking.watchdog import awaiting
+from kstat.tracking.watchdog import watched
 from kstat.tracking.writer import ClientWriter
 
 COLUMNS = {
@@ -143,9 +143,9 @@ class BulkWriter(ClientWriter):
 
     @contextmanager
     def _transaction(self) -> Iterator[Session]:
-        with awaiting(), closing(self._engine.raw_connection()) as connection:
-            yield Session(connection.cursor(), postgres=self._engine.driver == "psycopg")
-            connection.commit()
+        with closing(watched(self._engine).raw_connection()) as connection:
+            yield watched(Session(connection.cursor(), postgres=self._engine.driver == "psycopg"))
+            watched(connection).commit()
 
 
 def _insert(db: Session, **tables: Sequence[tuple[Any, ...]]) -> None:

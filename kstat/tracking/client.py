@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
 
 import sqlalchemy as sa
 from mlflow import MlflowClient
@@ -16,7 +15,7 @@ from mlflow.exceptions import MlflowException
 from kstat.core.errors import TrackingError
 from kstat.store.locks import advisory_lock, file_lock
 from kstat.tracking.address import Address
-from kstat.tracking.watchdog import awaiting
+from kstat.tracking.watchdog import awaiting, watched
 
 _LOCK_SECONDS = 120
 # A database file that has changed within this time may be in the middle of its creation.
@@ -29,7 +28,7 @@ def connect(address: Address) -> MlflowClient:
     A database that has no MLflow tables yet gets them.
     """
     if not address.is_database:
-        return cast(MlflowClient, _Watched(MlflowClient(address.uri)))
+        return watched(MlflowClient(address.uri))
     engine = engine_for(address)
     # This fails at once on a database that is down, where MLflow would retry for 100 s.
     ready = not address.is_missing and _has_tables(engine)
@@ -37,7 +36,7 @@ def connect(address: Address) -> MlflowClient:
         if address.file and not ready:
             _create_file(address.file, engine)
         with awaiting():
-            return cast(MlflowClient, _Watched(MlflowClient(address.resolved_uri)))
+            return watched(MlflowClient(address.resolved_uri))
 
 
 def engine_for(address: Address) -> sa.Engine:
@@ -80,17 +79,6 @@ def empty_database() -> sqlite3.Connection:
     # MLflow adds its default experiment again, with a folder that suits whoever opens it.
     db.execute("DELETE FROM experiments")
     return db
-
-
-class _Watched:
-    """Puts each call of a client under the watchdog."""
-
-    def __init__(self, client: MlflowClient) -> None:
-        self._client = client
-
-    def __getattr__(self, name: str) -> Any:
-        member = getattr(self._client, name)
-        return awaiting()(member) if callable(member) else member
 
 
 def _has_tables(engine: sa.Engine) -> bool:

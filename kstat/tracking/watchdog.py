@@ -3,6 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
 
 _TICK = 0.25
 # A process that uses more of a core than this is working, however slow the machine.
@@ -21,6 +24,20 @@ def awaiting(allowance: float = 0) -> Iterator[None]:
         yield
     finally:
         del _calls[call]
+
+
+def watched(target: T) -> T:
+    """The target, with each call of a method marked as a call to MLflow."""
+    return cast(T, _Watched(target))
+
+
+class _Watched:
+    def __init__(self, target: object) -> None:
+        self._target = target
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self._target, name)
+        return awaiting()(member) if callable(member) else member
 
 
 def wait_for_silence() -> None:

@@ -9,7 +9,7 @@ from kstat.analysis.cohorts import Cohort, cohort
 from kstat.analysis.entries import Entry
 from kstat.analysis.obstacles import Obstacle, Unsuited
 from kstat.analysis.panels import Panel
-from kstat.core.arrays import FloatArray
+from kstat.core.arrays import FloatArray, IntArray
 from kstat.core.design import is_leave_one_out
 from kstat.core.evaluations import Summary
 from kstat.core.folds import Predictions
@@ -31,12 +31,13 @@ class CurveKind:
 
 
 def _joined(curve: Curve) -> FloatArray:
-    return np.interp(_GRID, curve.x, curve.y)
+    return np.interp(_GRID, *curve)
 
 
 def _stepped(curve: Curve) -> FloatArray:
     """Precision is not linear between points: each holds back to the one before."""
-    return curve.y[np.searchsorted(curve.x, _GRID - 1e-12).clip(np.argmax(curve.x > 0))]
+    points: IntArray = np.searchsorted(curve.x, _GRID - 1e-12).clip(np.argmax(curve.x > 0))
+    return curve.y[points]
 
 
 CURVES = {

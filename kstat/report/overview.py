@@ -79,22 +79,28 @@ def _across_datasets(answer: Answer, found: Sequence[Board]) -> Section:
     # A model's version may differ from dataset to dataset; it keeps its column all the same.
     twice = any(len({row["model"] for row in b.rows}) < len(b.rows) for b in found)
     by_name = [b.named if twice else {row["model"]: row for row in b.rows} for b in found]
-    names = sorted({name for rows in by_name for name in rows})
-    names.sort(key=lambda name: name != answer.baseline)
+    places: Counter[str] = Counter()  # so that the models that lead most often come first
+    for rows in by_name:
+        places.update({name: len(rows) - place for place, name in enumerate(rows)})
+    names = sorted(places, key=lambda name: (name != answer.baseline, -places[name]))
     cells = [
-        [board.rows[0]["dataset"], *(_cell(rows.get(n), decimals_for(board.rows)) for n in names)]
+        [_dataset(board.rows[0]), *(_cell(rows.get(n), decimals_for(board.rows)) for n in names)]
         for board, rows in zip(found, by_name, strict=True)
     ]
     metric = answer.rows[0]["metric"]
     return Section(
         f"Mean {metric}" + ", lower is better" * (metric in answer.lower_is_better),
-        ["dataset", *names],
+        ["dataset" + " (positive)" * any(board.rows[0]["positive"] for board in found), *names],
         cells,
         [
             ", ".join(f"{sign} {verdict}" for verdict, sign in SIGNS.items())
             + "; no sign: inconclusive."
         ],
     )
+
+
+def _dataset(row: Row) -> str:
+    return f"{row['dataset']} ({row['positive']})" if row["positive"] else row["dataset"]
 
 
 def _cell(row: Row | None, decimals: int) -> str:

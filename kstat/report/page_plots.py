@@ -23,8 +23,8 @@ from kstat.report.plots.differences import draw_differences
 from kstat.report.plots.ranks import draw_ranks
 
 # Every `compare` publishes a page, so it draws from predictions only up to these sizes.
-_MOST_DATASETS, _MOST_SCORES, _MOST_CURVES, _MOST_CLASSES = 3, 4_000_000, 4_000, 30
-_MOST_ROWS = 250
+_MOST_DATASETS, _MOST_SCORES, _MOST_CURVES, _MOST_CLASSES = 3, 4_000_000, 6_000, 30
+_MOST_BOARDS, _MOST_ROWS = 12, 250
 _MOST_BYTES = 1_200_000
 _OF_ANSWER = {
     "compare": ("Differences", draw_differences),
@@ -37,7 +37,7 @@ _Drawing = tuple[str, Callable[[], Plot]]
 
 @dataclass
 class Gallery:
-    plots: dict[str, str] = field(default_factory=dict)  # SVG, by title
+    plots: dict[str, tuple[str, float]] = field(default_factory=dict)  # SVG and inches, by title
     notes: list[str] = field(default_factory=list)
     command: str | None = None  # that draws another
 
@@ -46,16 +46,25 @@ def gallery(answer: Answer) -> Gallery:
     found = Gallery(command=_example(answer))
     title, draw = _OF_ANSWER[answer.verb]
     drawings: list[_Drawing] = []
-    if answer.compared and len(answer.rows) <= _MOST_ROWS:
-        drawings.append((title, partial(draw, answer)))
+    if answer.compared and len((shown := _trimmed(answer)).rows) <= _MOST_ROWS:
+        drawings.append((title, partial(draw, shown)))
     if answer.verb == "compare":
         drawings += _of_predictions(answer, found.notes)
     for title, drawing in drawings:
         with suppress(InputError, NothingToCompareError), styled():  # too crowded, or too bare
-            svg = drawing().encoded("svg").decode()
-            if len(svg) + sum(map(len, found.plots.values())) <= _MOST_BYTES:
-                found.plots[title] = svg[svg.index("<svg") :]
+            figure = drawing()
+            svg = figure.encoded("svg").decode()
+            if len(svg) + sum(len(other) for other, _ in found.plots.values()) <= _MOST_BYTES:
+                found.plots[title] = svg[svg.index("<svg") :], figure.get_figwidth()
     return found
+
+
+def _trimmed(answer: Answer) -> Answer:
+    """A comparison of many datasets and metrics is drawn for its first metric."""
+    if len(boards(answer)) <= _MOST_BOARDS:
+        return answer
+    first = answer.rows[0]["metric"]
+    return replace(answer, rows=tuple(row for row in answer.rows if row["metric"] == first))
 
 
 def _of_predictions(answer: Answer, notes: list[str]) -> list[_Drawing]:

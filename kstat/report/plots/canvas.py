@@ -2,7 +2,7 @@
 
 import io
 import math
-import textwrap
+import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,8 +13,9 @@ import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from kstat.analysis.cohorts import Cohort
 from kstat.core.errors import InputError
@@ -34,6 +35,8 @@ MOST_MODELS = len(_MARKERS)
 CHARACTER, LINE = 0.072, 0.16
 _NOTE_CHARACTER, _NOTE_LINE = 0.06, 0.135
 _REASONS_SHOWN = 4
+_PAD = 0.09
+_WORDS = re.compile(r"[^ (,/]*[ (,/]+|.+")
 
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,  # a name may hold dollar signs
@@ -53,7 +56,10 @@ _STYLE: dict[str, Any] = {
     "savefig.dpi": 150,
     "svg.fonttype": "none",
     "svg.hashsalt": "kstat",  # the same figure gives the same file
-    "pdf.fonttype": 42,
+}
+_UNDATED = {
+    "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
+    "pdf": {"CreationDate": None},
 }
 # Matplotlib's settings belong to the whole process.
 _styling = threading.RLock()
@@ -69,20 +75,24 @@ def styled() -> Iterator[None]:
 class Plot(Figure):
     """A figure that shows in a notebook without pyplot."""
 
+    # Publishers ask for TrueType, but other scripts' fonts are often not; any can be Type 3.
+    _pdf_font_type = 42
+
     def find_fonts(self) -> str:
         """Give each text the fonts that it needs. Returns the characters that no font has."""
         texts: list[Text] = self.findobj(Text)
         families, lacking = fallback_fonts("".join(text.get_text() for text in texts))
+        self._pdf_font_type = 3 if families else 42
         for text in texts if families else ():
             if not text.get_text().isascii():
                 text.set_fontfamily([USUAL, *families, "sans-serif"])
         return lacking
 
     def encoded(self, format: str) -> bytes:
-        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
         with styled(), warnings.catch_warnings(), io.BytesIO() as file:
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            self.savefig(file, format=format, metadata=undated)
+            matplotlib.rcParams["pdf.fonttype"] = self._pdf_font_type
+            self.savefig(file, format=format, metadata=_UNDATED.get(format))
             return file.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
@@ -99,12 +109,14 @@ def sheet(
     """Panels of so many inches each, above the notes. `beside` is the room for anything else."""
     rows = math.ceil(count / columns)
     columns = math.ceil(count / rows)
-    width = columns * panel[0] + beside[0]
-    lines = [line for note in notes for line in _lines(note, (width - 0.3) / _NOTE_CHARACTER)]
-    height = rows * panel[1] + beside[1] + len(lines) * _NOTE_LINE
-    figure = Plot((width, height), layout="constrained")
+    width = columns * (panel[0] + _PAD) + beside[0]
+    lines = [line for note in notes for line in _lines(note, (width - 0.35) / _NOTE_CHARACTER)]
+    height = rows * (panel[1] + _PAD) + beside[1] + len(lines) * _NOTE_LINE + _PAD
+    figure = Plot((width, height), layout=ConstrainedLayoutEngine(h_pad=_PAD, w_pad=_PAD * 1.4))
     grid = figure.add_gridspec(rows, columns)
-    figure.supxlabel("\n".join(lines), x=0.1 / width, ha="left", fontsize=7.5, color="#57606a")
+    figure.supxlabel(
+        "\n".join(lines), x=_PAD * 1.4 / width, ha="left", fontsize=7.5, color="#57606a"
+    )
     return figure, [figure.add_subplot(grid[index]) for index in range(count)]
 
 
@@ -127,7 +139,7 @@ def model_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def wrapped(name: str, width: float = 30) -> str:
+def wrapped(name: str, width: float = 46) -> str:
     """A long name takes up to about four lines. It is never cut: its end may be what differs."""
     return "\n".join(_lines(name, max(width, cell_len(name) / 4)))
 
@@ -140,7 +152,10 @@ def extent(texts: Iterable[str]) -> tuple[float, float]:
 
 
 def title(axes: Axes, parts: Iterable[str | None], inches: float) -> None:
-    axes.set_title(wrapped(" · ".join(filter(None, parts)), inches / CHARACTER * 0.92))
+    pieces = [f"{for_terminal(part)} · " for part in parts if part]
+    cells = inches / CHARACTER
+    lines = (line.removesuffix(" ·") for line in _packed(pieces, cells + 3))
+    axes.set_title("\n".join(wrapped(line, cells) for line in lines))
 
 
 def rows_named(axes: Axes, names: Sequence[str]) -> None:
@@ -179,5 +194,15 @@ def omissions(reasons: Sequence[str]) -> list[str]:
 
 
 def _lines(text: str, cells: float) -> list[str]:
-    text = for_terminal(text)
-    return textwrap.wrap(text, max(int(cells * len(text) / max(cell_len(text), 1)), 1))
+    """Broken after a space or a bracket, as suits `SVC(C=1, gamma=2)`; within a word if need be."""
+    words = _WORDS.findall(for_terminal(text))
+    return _packed((piece for word in words for piece in chop_cells(word, int(cells) + 1)), cells)
+
+
+def _packed(pieces: Iterable[str], cells: float) -> list[str]:
+    lines = [""]
+    for piece in pieces:
+        if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > cells:
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines]

@@ -12,7 +12,7 @@ from kstat.analysis.confusions import Matrix
 from kstat.report.plots import canvas
 from kstat.report.plots.canvas import Plot
 
-MOST_PANELS = 12
+_MOST_PANELS = 12
 # Past these numbers of classes, a cell has no room for its count, or a row for its name.
 _COUNTED, _COUNTED_IF_FEW, _NAMED = 10, 30, 60
 _NOTE = "Counts are summed over folds, so a sample counts each time that it was tested."
@@ -21,42 +21,52 @@ _NOTE = "Counts are summed over folds, so a sample counts each time that it was 
 def draw_confusion(cohorts: Sequence[Cohort[Matrix]], left_out: Sequence[str]) -> Plot:
     shown = [(cohort, name, matrix) for cohort in cohorts for name, matrix in cohort.found.items()]
     canvas.refuse_crowding(
-        len(shown), MOST_PANELS, "matrices", "Name the models, or choose a --dataset"
+        len(shown), _MOST_PANELS, "matrices", "Name the models, or choose a --dataset"
     )
     size = max(len(matrix.classes) for *_, matrix in shown)
     counted = size <= (_COUNTED_IF_FEW if len(shown) <= 2 else _COUNTED)
     font = 8.5 if size <= _COUNTED else 6.5
     digits = max(len(f"{matrix.counts.max():,}") for *_, matrix in shown)
     cell = max(digits * font / 110 + 0.04, 0.2) if counted else 0.115
-    side = max(min(size, _NAMED) * cell, 2.0)
+    side = max(min(size, _NAMED) * cell, 2.3)
     names = [_names(matrix) for *_, matrix in shown]
     margin = canvas.extent(["", *(name for some in names for name in some)])[0] * font / 9
     turned = margin > 0.9 * side / size
-    headings = [canvas.wrapped(name, side / canvas.CHARACTER) for _, name, _ in shown]
+    headings = [_heading(name, cohort, side / canvas.CHARACTER + 2) for cohort, name, _ in shown]
+    heading_width, heading_height = canvas.extent(headings)
     below = margin * 0.75 if turned and size <= _COUNTED else margin if turned else 0.2
-    panel = side + margin + 0.55, side + below + canvas.extent(headings)[1] + 0.75
+    panel = max(side, heading_width) + margin + 0.55, side + below + heading_height + 0.55
     widths = {len(cohort.found) for cohort in cohorts}
-    columns = max(min(int(15 / panel[0]), 4), 1)
+    columns = max(min(int(18 / panel[0]), 2 if len(shown) == 4 else 4), 1)
     if len(cohorts) > 1 and len(widths) == 1:  # a row for each dataset
         columns = min(columns, widths.pop())
     notes = [_NOTE, *canvas.caveats(cohorts, left_out)]
     figure, panels = canvas.sheet(len(shown), columns, panel, notes, beside=(0.9, 0))
-    for axes, (cohort, _, matrix), heading, labels in zip(
-        panels, shown, headings, names, strict=True
-    ):
+    for axes, (*_, matrix), heading, labels in zip(panels, shown, headings, names, strict=True):
         image = _draw(axes, matrix, font if counted else None)
-        about = canvas.wrapped(f"{cohort.dataset} · {cohort.design}", side / canvas.CHARACTER + 4)
-        axes.set_title(f"{heading}\n{about}")
+        axes.set_title(heading)
         places = range(len(labels))
         axes.set_xticks(places, labels, size=font)
         for label in axes.get_xticklabels() if turned else ():
             label.set(rotation=45 if size <= _COUNTED else 90, rotation_mode="anchor")
             label.set(ha="right", va="center")
         axes.set_yticks(places, labels, size=font)
-    bar = figure.colorbar(image, ax=panels, ticks=[0, 0.05, 0.25, 0.5, 1], fraction=0.03, aspect=25)
+    bar = figure.colorbar(
+        image,
+        ax=panels,
+        ticks=[0, 0.05, 0.25, 0.5, 1],
+        pad=0.02,
+        shrink=2.2 / figure.get_figheight(),
+        aspect=16,
+    )
     bar.set_label("share of the true class")
     bar.outline.set_visible(False)
     return figure
+
+
+def _heading(name: str, cohort: Cohort[Matrix], cells: float) -> str:
+    parts = name, f"{cohort.dataset} · {cohort.design}"
+    return "\n".join(canvas.wrapped(part, cells) for part in parts)
 
 
 def _names(matrix: Matrix) -> list[str]:

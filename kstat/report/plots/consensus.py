@@ -31,7 +31,7 @@ def draw_consensus(answer: Answer) -> Plot:
     labels = [f"{row['metric']} · {row['test']}" for row in cells]
     width = 3.6 if len(by_model) == 1 else _PANEL
     titles = [
-        f"{canvas.wrapped(name, width / canvas.CHARACTER - 6)}\n{rows[0]['consensus']}"
+        canvas.wrapped(f"{name}: {rows[0]['consensus']}", width / canvas.CHARACTER - 2)
         for name, rows in by_model.items()
     ]
     notes = [f"Against {cells[0]['baseline']}. {_NOTE}", *canvas.omissions(not_compared(answer))]

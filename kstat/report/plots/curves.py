@@ -1,5 +1,6 @@
 """ROC, precision-recall and cost curves."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from kstat.analysis.mean_curves import CurveSet, MeanCurve
+from kstat.core.arrays import FloatArray
 from kstat.report.numbers import mean_and_sd
 from kstat.report.plots import canvas
 from kstat.report.plots.canvas import Plot
@@ -49,7 +51,7 @@ _LOOKS = {
 _SPREAD = "A line is the mean over folds, and its band one sd."
 _MEAN_OF_CLASSES = "Each class stands against the rest; --positive picks one."
 _MOST_COST_LINES = 40
-# Past this many models, their bands or cost lines would hide each other's.
+# Past this many models, their cost lines would hide each other's.
 _FEW = 3
 
 
@@ -57,8 +59,10 @@ def draw_curves(kind: str, sets: Sequence[CurveSet], left_out: Sequence[str]) ->
     look, alone = _LOOKS[kind], len(sets) == 1
     styles = canvas.model_styles(name for found in sets for name in found.models.found)
     labels = [[_label(*item) for item in found.models.found.items()] for found in sets]
-    key_width = canvas.extent([look.legend, *(t for texts in labels for t in texts)])[0] + 0.7
-    key_height = max(sum(canvas.extent([t])[1] + 0.02 for t in texts) for texts in labels) + 0.35
+    key_width = (
+        canvas.extent([look.legend, *(t for texts in labels for t in texts)])[0] * 0.92 + 0.7
+    )
+    key_height = max(sum(canvas.extent([t])[1] + 0.045 for t in texts) for texts in labels) + 0.35
     spread = any(c.sd is not None for found in sets for c in found.models.found.values())
     notes = [
         " ".join(
@@ -69,24 +73,28 @@ def draw_curves(kind: str, sets: Sequence[CurveSet], left_out: Sequence[str]) ->
         *canvas.caveats([found.models for found in sets], left_out),
     ]
     width = 4.3 if alone else max(3.3, key_width + 0.5)
-    panel = (width + key_width, max(4.1, key_height + 0.8)) if alone else (width, 3.3 + key_height)
-    figure, panels = canvas.sheet(len(sets), 4 if len(sets) in (4, 7, 8) else 3, panel, notes)
+    panel = (width + key_width, max(4.1, key_height + 0.8)) if alone else (width, 3.5 + key_height)
+    figure, panels = canvas.sheet(len(sets), 2 if len(sets) == 4 else 3, panel, notes)
     for axes, found, texts in zip(panels, sets, labels, strict=True):
         models = found.models.found
-        handles = [_draw(axes, kind, c, styles[n], len(models) <= _FEW) for n, c in models.items()]
-        top = 1 if kind != "cost" else min(max(axes.dataLim.y1 * 1.15, 0.01), 0.52)
+        handles = [_draw(axes, kind, c, styles[n], len(models)) for n, c in models.items()]
+        limits = _heights(kind, [*models.values()])
         axes.plot(*look.guide, color=canvas.PALE, linewidth=1, zorder=1)
-        axes.set(xlim=(-0.015, 1.015), ylim=(-0.015 * top, 1.015 * top))
-        axes.set(xlabel=look.x, ylabel=look.y)
+        axes.set(xlim=(-0.015, 1.015), ylim=limits, xlabel=look.x, ylabel=look.y)
+        axes.locator_params("y", nbins=6)
         subject = f"{found.subject} against the rest" if found.subject else "mean over classes"
-        canvas.title(axes, [found.models.dataset, found.models.design, subject], width - 0.6)
+        canvas.title(
+            axes,
+            [found.models.dataset, found.models.design, subject],
+            width - (0 if alone else 0.6),
+        )
         axes.legend(
             handles,
             texts,
             title=look.legend,
             alignment="left",
             loc="upper left",
-            bbox_to_anchor=(1.02, 1) if alone else (-0.04, -0.19),
+            bbox_to_anchor=(1.02, 1) if alone else (-0.04, -0.2),
             handlelength=2.6,
         )
     return figure
@@ -94,21 +102,41 @@ def draw_curves(kind: str, sets: Sequence[CurveSet], left_out: Sequence[str]) ->
 
 def _label(name: str, found: MeanCurve) -> str:
     numbers = " · ".join(mean_and_sd(vars(summary), 3) for summary in found.summaries.values())
-    shown = canvas.wrapped(name, 34)
-    return f"{shown}\n{numbers}" if len(shown) + len(numbers) > 38 else f"{numbers}  {shown}"
+    shown = canvas.wrapped(name)
+    return (
+        f"{numbers}  {shown}"
+        if len(numbers + name) <= 56 and "\n" not in shown
+        else f"{numbers}\n{shown}".replace("\n", "\n    ")
+    )
 
 
-def _draw(axes: Axes, kind: str, found: MeanCurve, style: dict[str, Any], few: bool) -> Line2D:
+def _band(found: MeanCurve) -> tuple[FloatArray, FloatArray]:
+    sd = 0.0 if found.sd is None else found.sd
+    return (found.curve.y - sd).clip(0, 1), (found.curve.y + sd).clip(0, 1)
+
+
+def _heights(kind: str, curves: Sequence[MeanCurve]) -> tuple[float, float]:
+    """Good models crowd one edge, so the axis leaves out the part that none of them enters."""
+    if kind == "cost":
+        low, high = 0.0, max(0.01, *(float(_band(found)[1].max()) * 1.15 for found in curves))
+    else:
+        least = min(np.interp(np.linspace(0.01, 1), c.curve.x, _band(c)[0]).min() for c in curves)
+        low, high = min(math.floor(least * 10) / 10, 0.9) if least >= 0.5 else 0.0, 1.0
+    margin = (high - low) * 0.015
+    return low - margin, high + margin
+
+
+def _draw(axes: Axes, kind: str, found: MeanCurve, style: dict[str, Any], crowd: int) -> Line2D:
     (x, y), colour = found.curve, style["color"]
     line = {"color": colour, "linestyle": style["linestyle"]}
     if found.sd is not None:
-        low, high = (y - found.sd).clip(0, 1), (y + found.sd).clip(0, 1)
-        axes.fill_between(x, low, high, color=colour, alpha=0.15 if few else 0.06, linewidth=0)
+        alpha = min(0.5 / crowd, 0.18)
+        axes.fill_between(x, *_band(found), color=colour, alpha=alpha, linewidth=0)
     if kind == "roc" and y[0] > 0:
         x, y = np.r_[0, x], np.r_[0, y]
     steps = kind == "pr" and found.source is not None
     axes.plot(x, y, drawstyle="steps-pre" if steps else "default", **line)
-    if kind == "cost" and found.source is not None and few:
+    if kind == "cost" and found.source is not None and crowd <= _FEW:
         ends = np.column_stack(found.source.cost_lines())
         segments = [[(0, a), (1, b)] for a, b in ends[:: len(ends) // _MOST_COST_LINES + 1]]
         faint = LineCollection(segments, colors=colour, alpha=0.2, linewidths=0.6, zorder=1)

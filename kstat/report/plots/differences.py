@@ -16,7 +16,7 @@ from kstat.report.plots import canvas
 from kstat.report.plots.canvas import Plot
 from kstat.report.result import Row
 
-MOST_PANELS = 24
+_MOST_PANELS = 24
 _MARKS: dict[str, dict[str, Any]] = {
     Verdict.BETTER: {"marker": "^", "color": canvas.BLUE},
     Verdict.WORSE: {"marker": "v", "color": canvas.VERMILION},
@@ -27,16 +27,17 @@ _MARKS: dict[str, dict[str, Any]] = {
 
 def draw_differences(answer: Answer) -> Plot:
     shown = [board for board in boards(answer) if any(r["diff"] is not None for r in board.rows)]
-    canvas.refuse_crowding(len(shown), MOST_PANELS, "panels", "Choose a --dataset or a --metric")
+    canvas.refuse_crowding(len(shown), _MOST_PANELS, "panels", "Choose a --dataset or a --metric")
     names = [[canvas.wrapped(name) for name in board.rivals] for board in shown]
     name_width, name_height = canvas.extent(name for some in names for name in some)
-    width = name_width + (5.6 if len(shown) == 1 else 3.0)
-    height = max(map(len, names)) * (name_height + (0.12 if len(shown) == 1 else 0.03)) + 0.95
-    columns = max(min(int(15.5 / width), 2 if len(shown) == 4 else 3 if len(shown) < 10 else 4), 1)
-    height += 0.17 * (len(shown) > 1)
+    inches, gap = (5.4, 0.12) if len(shown) == 1 else (2.9, 0.03)
+    width = name_width + inches + 0.2
+    below = canvas.extent(_caption(board, answer, inches) for board in shown)[1]
+    height = max(map(len, names)) * (name_height + gap) + below + 0.9
+    columns = max(min(int(13 / width), 2 if len(shown) == 4 else 3), 1)
     figure, panels = canvas.sheet(len(shown), columns, (width, height), _notes(answer))
     for axes, board, labels in zip(panels, shown, names, strict=True):
-        _draw(axes, board, answer, width - name_width - 0.2)
+        _draw(axes, board, answer, inches)
         canvas.rows_named(axes, labels)
     verdicts = [v for v in _MARKS if any(row["verdict"] == v for row in answer.rows)]
     canvas.key_above(figure, [Line2D([], [], **_MARKS[v]) for v in verdicts], verdicts)
@@ -69,12 +70,17 @@ def _draw(axes: Axes, board: Board, answer: Answer, inches: float) -> None:
     decimals = decimals_for(board.rows)
     canvas.figures_beside(axes, [signed(row["diff"], decimals) for row in rows])
     axes.use_sticky_edges = False
-    axes.xaxis.set_major_locator(MaxNLocator(7 if inches > 4 else 4))
+    axes.xaxis.set_major_locator(MaxNLocator(7 if inches > 4 else 4, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
     designs = " / ".join({r["design"]: 0 for r in rows if r["design"] and r["diff"] is not None})
     canvas.title(axes, [first["dataset"], designs], inches)
-    label = f"{board.metric} minus that of {board.baseline}" + "; lower is better" * (sign < 0)
-    axes.set_xlabel(canvas.wrapped(label, (inches - 0.2) / canvas.CHARACTER))
+    axes.set_xlabel(_caption(board, answer, inches))
+
+
+def _caption(board: Board, answer: Answer, inches: float) -> str:
+    direction = "; lower is better" * (board.rows[0]["metric"] in answer.lower_is_better)
+    text = f"{board.metric} minus that of {board.baseline}{direction}"
+    return canvas.wrapped(text, (inches - 0.2) / canvas.CHARACTER)
 
 
 def _intervals(axes: Axes, rows: dict[int, Row], mark: dict[str, Any]) -> None:
@@ -89,10 +95,10 @@ def _intervals(axes: Axes, rows: dict[int, Row], mark: dict[str, Any]) -> None:
 
 
 def _notes(answer: Answer) -> list[str]:
-    tests = {PROCEDURES[row["test"]].title: 0 for row in answer.rows if row["test"]}
+    tests = {PROCEDURES[row["test"]].explanation: 0 for row in answer.rows if row["test"]}
     adjusted = any(row["p_adjusted"] != row["p_value"] for row in answer.rows)
     sentences = [
-        f"Test: {', '.join(tests) or 'none'}.",
+        " ".join(tests) or "No test was made.",
         any(row["ci_low"] is not None for row in answer.rows)
         and f"Lines are two-sided {confidence(answer.alpha)} intervals.",
         adjusted and "Verdicts are adjusted for the number of comparisons; intervals are not.",

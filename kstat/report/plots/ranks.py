@@ -1,6 +1,7 @@
 """The critical-difference diagram of Demšar (2006)."""
 
 import math
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -20,6 +21,8 @@ _NOTE = (
 )
 # Inches.
 _AXIS, _BAR_STEP, _RULER = 4.6, 0.1, 0.55
+# It ends in dots, and no further: a longer bar could cover a neighbour that differs.
+_BAR: dict[str, Any] = {"color": canvas.BLUE, "linewidth": 3, "marker": "o", "ms": 4, "zorder": 3}
 
 
 def draw_ranks(answer: Answer) -> Plot:
@@ -47,10 +50,9 @@ def draw_ranks(answer: Answer) -> Plot:
     for axes, test, found, joined in zip(panels, tests, ranks, groups, strict=True):
         _scale(axes, test, len(found), depth)
         _models(axes, found, first_name, step)
-        pad = 0.008 * (len(found) - 1)
         for level, group in enumerate(joined, 1):
-            ends = [found[group[0]] - pad, found[group[-1]] + pad]
-            axes.plot(ends, [level * _BAR_STEP] * 2, color=canvas.BLUE, linewidth=3.2, zorder=3)
+            ends = [found[group[0]], found[group[-1]]]
+            axes.plot(ends, [level * _BAR_STEP] * 2, **_BAR)
     return figure
 
 

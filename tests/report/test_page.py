@@ -65,7 +65,7 @@ def test_several_datasets_open_with_a_table_of_all():
     assert "<li>model cannot be compared with base on d" in page
 
 
-def test_a_stored_answer_draws_the_predictions_that_it_was_about_or_none():
+def test_a_stored_answer_draws_the_predictions_that_it_was_about_or_none(db):
     frames = log_models(["base", "model"], classes=("a", "b"), repeats=2)
     answer = kstat.compare(baseline="base", positive="a", repeat=1, publish=False)
     page = answer.to_html()

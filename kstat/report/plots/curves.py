@@ -121,6 +121,8 @@ def _heights(kind: str, curves: Sequence[MeanCurve]) -> tuple[float, float]:
         low, high = 0.0, max(0.01, *(float(_band(found)[1].max()) * 1.15 for found in curves))
     else:
         least = min(np.interp(np.linspace(0.01, 1), c.curve.x, _band(c)[0]).min() for c in curves)
+        if kind == "pr":
+            least = min(least, *(found.summaries["break_even"].mean for found in curves))
         low, high = min(math.floor(least * 10) / 10, 0.9) if least >= 0.5 else 0.0, 1.0
     margin = (high - low) * 0.015
     return low - margin, high + margin

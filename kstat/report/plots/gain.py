@@ -35,8 +35,8 @@ def draw_gain(maps: Sequence[GainMap], left_out: Sequence[str]) -> Plot:
             (handles[name],) = axes.plot(*points[place].T, markersize=4, fillstyle="none", **style)
         if found.regions:
             axes.fill_between(*found.regions[place], color=_REGION, linewidth=0, zorder=0)
-        axes.set(xlabel=canvas.wrapped(str(found.criteria[place]), 34), xlim=(-0.03, 1.03))
-        axes.set_ylim(bottom=-0.03 * axes.dataLim.y1)
+        axes.set_xlabel(canvas.wrapped(str(found.criteria[place]), 34))
+        axes.locator_params(nbins=5)
         if place % columns == 0:
             axes.set_ylabel("information gain, bits")
         if place == 0:

@@ -53,7 +53,11 @@ def run_page(page, languages=("python", "sh", "sql")):
     ids=lambda page: page.name,
 )
 def test_the_examples_run(page):
-    run_page(page)
+    """In a process of their own, since they may set MLflow's global state."""
+    code = f"from tests.test_docs import *; run_page(Path({str(page)!r}))"
+    subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True
+    )
 
 
 def test_the_queries_run_on_postgres_too(postgres_url, monkeypatch):

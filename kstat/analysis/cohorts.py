@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 from kstat.analysis.entries import Entry
 from kstat.analysis.obstacles import Obstacle
 from kstat.analysis.panels import Panel
-from kstat.core.design import Identity
+from kstat.core.names import shown_name
+from kstat.core.pairing import weakest_identity
 
 Found = TypeVar("Found")
 
@@ -41,12 +42,16 @@ def cohort(panel: Panel, baseline: str | None, analyse: Callable[[Entry], Found]
     paired, unpaired = max(
         (_paired_with(panel, founder, [*results]) for founder in founders), key=lambda g: len(g[0])
     )
-    identity = max((entry.layout.identity for entry in paired), key=list(Identity).index)
+    identity = weakest_identity(entry.layout for entry in paired)
     return Cohort(
         panel.dataset.name,
         paired[0].layout.design(identity).name,
         identity.value if len(paired) > 1 else None,
-        {_label(entry): result for entry, result in results.items() if entry in paired},
+        {
+            shown_name(entry.name, entry.evaluation): result
+            for entry, result in results.items()
+            if entry in paired
+        },
         [*dict.fromkeys(map(str, (*obstacles, *unpaired)))],
     )
 
@@ -64,7 +69,3 @@ def _paired_with(
         except Obstacle as obstacle:
             obstacles.append(obstacle)
     return paired, obstacles
-
-
-def _label(entry: Entry) -> str:
-    return entry.name if entry.evaluation.version == "1" else entry.evaluation.name

@@ -1,7 +1,10 @@
 """Each model against a baseline, on each dataset and metric."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -13,6 +16,7 @@ from kstat.analysis.panels import Panel
 from kstat.analysis.question import Question
 from kstat.core.errors import InputError
 from kstat.core.evaluations import Summary
+from kstat.core.names import shown_name
 from kstat.stats.bayesian import posterior
 from kstat.stats.outcome import join_notes
 
@@ -29,6 +33,7 @@ class Standing:
     """One model's line of a leaderboard."""
 
     name: str
+    label: str  # with its version, where that tells
     duel: Duel | None  # None for the baseline
     row: dict[str, Any]
 
@@ -53,6 +58,8 @@ def leaderboards(
             "A one-sided test or a margin needs a --baseline that the data did not choose."
         )
     boards = [_leaderboard(p, p.criterion(metric), question) for p in panels for metric in metrics]
+    for board in boards:
+        _check_in_range(board.criterion, max(abs(hypothesis.margin), question.rope or 0))
     for metric in metrics:
         duels = [s.duel for b in boards if b.criterion.name == metric for s in b.standings]
         refuse_if_unsuited([duel for duel in duels if duel is not None])
@@ -67,13 +74,25 @@ def summary_or_reason(panel: Panel, name: str, criterion: Criterion) -> Summary 
     return summary or Obstacle(f"{criterion.name} is undefined on every fold of {name}.")
 
 
+def _check_in_range(criterion: Criterion, size: float) -> None:
+    """No model could fail --not-worse-than 2 on accuracy."""
+    least, most = criterion.metric.bounds if criterion.metric else (-math.inf, math.inf)
+    if size >= most - least:
+        raise InputError(
+            f"{criterion.name} runs from {least:g} to {most:g}, so a difference of {size:g} means "
+            f"nothing. For {size:g}%, write {size / 100:g}."
+        )
+
+
 def _leaderboard(panel: Panel, criterion: Criterion, question: Question) -> Leaderboard:
     summaries = {name: summary_or_reason(panel, name, criterion) for name in panel.members}
     means = {n: criterion.sign * s.mean for n, s in summaries.items() if isinstance(s, Summary)}
     # Rounded, so that rounding noise orders accuracy and error rate alike.
     order = sorted(summaries, key=lambda n: (n not in means, -float(f"{means.get(n, 0):.11g}"), n))
-    baseline = order[0] if question.baseline is None else question.baseline
-    if question.baseline is None:  # the data chose it, so any pair could have been the one shown
+    baseline = question.baseline
+    if baseline is None:  # the data chose it, so any pair could have been the one shown
+        baseline = max([*(n for n in order if n in means)] or order, key=partial(_partners, panel))
+        order.sort(key=lambda name: name != baseline)
         pairs = [(worse, better) for better, worse in combinations(order, 2)]
     else:
         pairs = [(name, baseline) for name in order if name != baseline]
@@ -86,10 +105,22 @@ def _leaderboard(panel: Panel, criterion: Criterion, question: Question) -> Lead
         row = _row(panel, name, baseline, criterion, summaries[name], question)
         if duel := duels.get(name):
             row |= _duel_fields(duel, criterion, question, row["note"])
-        standings.append(Standing(name, duel, row))
+        standings.append(
+            Standing(name, shown_name(name, panel.members[name].evaluation), duel, row)
+        )
     standings.sort(key=lambda s: s.row["verdict"] == Verdict.NOT_COMPARABLE)
     _describe_baseline(standings)
     return Leaderboard(panel.dataset.name, criterion, baseline, standings, len(pairs))
+
+
+def _partners(panel: Panel, name: str) -> int:
+    """How many it pairs with: a stray on other splits must not leave the rest uncompared."""
+    count = 0
+    for other in panel.entries:
+        with suppress(Obstacle):
+            panel.pairing(other, panel.entry(name))
+            count += 1
+    return count
 
 
 def _row(
@@ -116,6 +147,13 @@ def _row(
     total = len(panel.entry(name).folds)
     if summary.n_folds < total:
         row["note"] = f"Undefined on {total - summary.n_folds} of {total} folds."
+    if (
+        criterion.metric
+        and criterion.metric.needs_scores
+        and (lone := panel.entry(name).lone_class)
+    ):
+        row["positive"] = lone
+        row["note"] = join_notes(row["note"], f"{criterion.name} is for {lone} against the rest.")
     return row | {**vars(summary), "verdict": Verdict.BASELINE.value}
 
 
@@ -145,13 +183,18 @@ def _duel_fields(
         "df": outcome.df,
         "p_value": outcome.p_value,
         "p_adjusted": duel.p_adjusted,
-        "note": duel.note
-        if "Undefined on" in (duel.note or "")
-        else join_notes(own_note, duel.note),
+        "note": join_notes(own_note, duel.note, _what_a_margin_shows(duel, question)),
     }
     if question.rope is not None and (chances := posterior(outcome, question.rope)):
         fields |= chances._asdict()
     return fields
+
+
+def _what_a_margin_shows(duel: Duel, question: Question) -> str | None:
+    margin, low = question.hypothesis.margin, duel.outcome.ci_low if duel.outcome else None
+    if duel.verdict is Verdict.BETTER and margin < 0 and low is not None and low <= 0:
+        return f"It is less than {-margin:g} worse; it is not shown to beat the baseline."
+    return None
 
 
 def _describe_baseline(standings: Sequence[Standing]) -> None:

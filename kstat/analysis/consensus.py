@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from kstat.analysis.duels import Duel, Verdict, judged_duels, refuse_if_unsuited
 from kstat.analysis.panels import Panel
+from kstat.analysis.procedures import suits
 from kstat.analysis.question import Question
-from kstat.core.errors import NothingToCompareError
+from kstat.core.errors import InputError, NothingToCompareError
 
 METHODS = ("mean", "paired-t", "corrected-t")
 CRITERIA = ("accuracy", "precision", "recall", "f1", "information_gain")
@@ -71,7 +72,10 @@ def opinions(panels: Sequence[Panel], question: Question) -> list[Opinion]:
         raise NothingToCompareError(f"There is no other model to compare with {baseline}.")
     every = [cells for by_dataset in held.values() for cells in by_dataset.values()]
     for cell in every[0]:
-        refuse_if_unsuited([cells[cell] for cells in every])
+        duels = [cells[cell] for cells in every]
+        if all(duel.match and not suits(cell[0], duel.match) for duel in duels):
+            raise InputError("A consensus needs k-fold or repeated splits. Use `kstat compare`.")
+        refuse_if_unsuited(duels)
     return [_opinion(model, by_dataset, metrics) for model, by_dataset in held.items()]
 
 

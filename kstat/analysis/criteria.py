@@ -27,6 +27,10 @@ class Criterion:
         return 1 if self.higher_is_better else -1
 
     @property
+    def counts_right_rows(self) -> bool:
+        return self.name in ("accuracy", "error_rate")
+
+    @property
     def shown_positive(self) -> str | None:
         return self.positive if self.needs_positive else None
 
@@ -61,9 +65,9 @@ def positives(label: object, datasets: Sequence[Dataset]) -> list[str | None]:
     if label is not None:
         for dataset in datasets:
             with suppress(InputError):
-                found[dataset.id] = find_class(label, dataset.classes)
+                found[dataset.id] = find_class(label, dataset.true_classes)
         if not found:
-            find_class(label, {name for d in datasets for name in d.classes}, "positive class")
+            find_class(label, {name for d in datasets for name in d.true_classes}, "positive class")
     return [found.get(dataset.id, dataset.positive) for dataset in datasets]
 
 
@@ -72,6 +76,8 @@ def cost_table(costs: Costs, datasets: Sequence[Dataset]) -> dict[tuple[str, str
         return None
     classes = {name for dataset in datasets for name in dataset.classes}
     if isinstance(costs, Mapping):
+        if not all(isinstance(cell, tuple) and len(cell) == 2 for cell in costs):
+            raise InputError('cost maps (true, predicted) to a number: {("ill", "well"): 5}.')
         table = {
             (find_class(true, classes), find_class(predicted, classes)): float(cost)
             for (true, predicted), cost in costs.items()

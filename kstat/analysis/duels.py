@@ -84,7 +84,7 @@ def _duel(
         ours, theirs = panel.entry(model), panel.entry(baseline)
         if ours.evaluation.id == theirs.evaluation.id:  # say, a retraining that logged nothing
             raise Obstacle(f"{model} and {baseline} are both {ours.evaluation.name}.")
-        _check_measured_alike(panel, criterion, ours, theirs)
+        _check_measured_alike(criterion, ours, theirs)
         try:
             match = Match(ours, theirs, panel.pairing(ours, theirs), criterion, question)
         except Obstacle:
@@ -122,25 +122,30 @@ def _caveats(match: Match) -> Iterator[str]:
             "The folds cut through groups, so this holds for new rows of the same groups only. "
             "For new groups, split by group."
         )
+    for entry in entries:
+        if entry.layout.design().has_uneven_seeds:
+            yield (
+                f"{entry.name} has more seeds on some test sets than on others, so a fold may be "
+                "missing. The difference weighs all test sets alike; its mean does not."
+            )
     if match.has_seeds and (lone := [entry.name for entry in entries if len(entry.folds) == 1]):
         yield f"{lone[0]} has one seed, so this is about that one fitted model, luck included."
 
 
-def _check_measured_alike(panel: Panel, criterion: Criterion, *entries: Entry) -> None:
+def _check_measured_alike(criterion: Criterion, *entries: Entry) -> None:
     for entry in entries:
         entry.values(criterion)  # raises if it lacks the metric
-    if criterion.metric and criterion.metric.needs_scores and len(panel.dataset.true_classes) > 2:
-        folds = (fold for entry in entries if entry.has_predictions for fold in entry.folds)
-        if len({fold.score_class for fold in folds}) > 1:
-            raise Obstacle(
-                f"{' and '.join(entry.name for entry in entries)} have scores for different "
-                f"classes, so their {criterion.name} means different things. Log a score for "
-                "each class."
-            )
+    lone_classes = {entry.lone_class for entry in entries if entry.has_predictions}
+    if criterion.metric and criterion.metric.needs_scores and len(lone_classes) > 1:
+        raise Obstacle(
+            f"{' and '.join(entry.name for entry in entries)} have scores for different "
+            f"classes, so their {criterion.name} means different things. Log a score for "
+            "each class."
+        )
 
 
 def _are_two_test_sets(criterion: Criterion, *entries: Entry) -> bool:
-    return criterion.name in ("accuracy", "error_rate") and all(
+    return criterion.counts_right_rows and all(
         len(entry.folds) == 1 and entry.has_predictions and not entry.has_groups
         for entry in entries
     )

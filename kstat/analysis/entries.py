@@ -33,9 +33,9 @@ class Entry:
     _values: dict[Criterion, FloatArray] = field(default_factory=dict)
     _by_split: dict[tuple[Criterion, int], FloatArray] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def has_predictions(self) -> bool:
-        return all(fold.test_set_id is not None for fold in self.folds)
+        return not self.evaluation.imported
 
     @cached_property
     def has_groups(self) -> bool:
@@ -61,6 +61,12 @@ class Entry:
         )
         groups = [set(column) for column in columns if column is not None]
         return sum(map(len, groups)) > len(set().union(*groups))
+
+    @cached_property
+    def lone_class(self) -> str | None:
+        """Of more than two classes, the only one that it has scores for."""
+        dataset, code = self.evaluation.dataset, self.folds[0].score_class
+        return dataset.classes[code] if code is not None and len(dataset.true_classes) > 2 else None
 
     def read(self, **parts: bool) -> list[Predictions]:
         """Each fold's rows, with the parts that `read_predictions` offers."""
@@ -108,7 +114,18 @@ class Entry:
                 f"declared. Add --positive with one of {listed(sorted(dataset.true_classes))}"
                 + ("." if metric and metric.needs_scores else ", or use a _macro metric.")
             )
-        if criterion.positive == dataset.positive or metric is None or not self.has_predictions:
+        if metric and metric.needs_scores and self.lone_class not in (None, criterion.positive):
+            raise Unsuited(
+                f"{self.name} has scores for {self.lone_class} only, one of more than two classes. "
+                "Ask with that --positive, or log a score for each class."
+            )
+        as_stored = criterion.positive == dataset.positive
+        if not as_stored and criterion.needs_positive and not self.has_predictions:
+            raise Obstacle(
+                f"{self.name} was imported as scores, so its {criterion.name} cannot be computed "
+                f"again for {criterion.positive}."
+            )
+        if as_stored or metric is None or not self.has_predictions:
             stored = read_fold_metrics(self.db, self.evaluation, [criterion.name])
             if stored and len(stored[criterion.name][0]) >= len(self.folds):
                 fold_ids, values = stored[criterion.name]
@@ -122,7 +139,8 @@ class Entry:
         values = self.measure(criterion, self.predictions)
         if metric.needs_probabilities and np.isnan(values).any():
             raise Obstacle(
-                f"{criterion.name} needs probabilities, and {self.name}'s scores are none."
+                f"{criterion.name} needs probabilities, which the scores of {self.name} are not. "
+                "For logits, log their softmax."
             )
         return values
 

@@ -2,7 +2,10 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 from kstat.analysis.duels import Duel, Verdict
+from kstat.analysis.matches import Match
 from kstat.analysis.procedures import suits
 from kstat.analysis.sample_tests import agreement
 from kstat.analysis.trials import Trial
@@ -26,12 +29,22 @@ def decide(duel: Duel, alpha: float, allow_unverified: bool) -> tuple[Decision, 
     if not allow_unverified and (not duel.match or duel.match.pairing.identity is not Identity.IDS):
         why = "The pairing is not verified by sample ids. Log them, or add --allow-unverified."
         return Decision.UNDECIDABLE, why
+    if duel.match and (missing := _whats_missing(duel.match)):
+        return Decision.UNDECIDABLE, missing
     if p_value >= alpha:
         return Decision.NOT_SHOWN, None
     if (doubt := _score_test(duel)) >= alpha:
         why = f"Too few samples differ to trust that p-value: Tango's score test gives {doubt:.3f}."
         return Decision.NOT_SHOWN, why
     return Decision.PASSED, None
+
+
+def _whats_missing(match: Match) -> str | None:
+    if match.pairing.model.has_uneven_seeds or match.design.has_uneven_seeds:
+        return "A gate needs every seed on every test set."
+    if match.design.kind is not Kind.LEAVE_ONE_OUT and np.isnan(match.differences).any():
+        return "A gate needs the metric on every fold; stratify the folds, or use fewer."
+    return None
 
 
 def _score_test(duel: Duel) -> float:

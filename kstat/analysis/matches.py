@@ -16,6 +16,7 @@ from kstat.stats.outcome import Hypothesis
 
 # Test sets that overlap this much more than resamples would were drawn from a pool of their own.
 _SMALL_POOL = 2
+_SAME_RATIO = 1.05  # 0.11 is 1/9
 _SEEDS = (
     "All folds have the same true labels; if they are seeds on one test set, log them as repeats."
 )
@@ -72,10 +73,16 @@ class Match:
     @property
     def ratio(self) -> float | None:
         """Summed test sizes over summed training sizes: as logged, as given, or as implied."""
+        stated = [r for e in (self.model, self.baseline) if (r := e.evaluation.test_train_ratio)]
+        if stated and max(stated) > _SAME_RATIO * min(stated):
+            raise Obstacle(
+                f"{self.model.name} and {self.baseline.name} were imported with the test-train "
+                f"ratios {stated[0]:.3g} and {stated[1]:.3g}, so their splits differ."
+            )
         return (
             self.pairing.logged_ratio
             or self.question.test_train_ratio
-            or max(e.evaluation.test_train_ratio or 0 for e in (self.model, self.baseline))
+            or max(stated, default=None)
             or self.pairing.derived_ratio
         )
 

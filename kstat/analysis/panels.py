@@ -12,7 +12,7 @@ from kstat.core.design import Kind
 from kstat.core.errors import InputError, listed
 from kstat.core.evaluations import Dataset, Evaluation, StoredFold
 from kstat.core.pairing import Layout, Mismatch, Pairing, pair
-from kstat.readers.metric_names import is_timing, metric_name
+from kstat.metrics.aliases import is_timing, metric_name
 from kstat.store.fold_reads import read_folds
 from kstat.store.metrics import read_directions, read_summaries
 from kstat.store.session import Session

@@ -35,7 +35,7 @@ def _averages_rows(match: Match) -> bool:
     )
 
 
-_ACCURACY = Need("accuracy or error rate", lambda m: m.criterion.name in ("accuracy", "error_rate"))
+_ACCURACY = Need("accuracy or error rate", lambda m: m.criterion.counts_right_rows)
 _AUC = Need("roc_auc", lambda m: m.criterion.name == "roc_auc")
 _COMPUTED = Need("a metric that kstat computes", lambda m: m.criterion.metric is not None)
 _TWO_CLASSES = Need(

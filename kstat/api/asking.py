@@ -1,9 +1,6 @@
-"""What the verbs of analysis share: their options, their data, and keeping their answers."""
+"""What the verbs of analysis share: their options and their data."""
 
-import hashlib
-import logging
-import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,15 +11,12 @@ from kstat.analysis.panels import Panel, chosen_metrics, evaluations_of, load_pa
 from kstat.analysis.procedures import find_procedure
 from kstat.analysis.question import Costs, Question
 from kstat.analysis.sources import source_of
-from kstat.api.mirror import publish_report
 from kstat.api.workspace import DEFAULT_EXPERIMENT, Where, Workspace
-from kstat.core.errors import InputError, NothingToCompareError, StoreError, unknown
+from kstat.core.errors import InputError, NothingToCompareError, unknown
 from kstat.core.names import Names, several
 from kstat.core.ratio import parse_ratio
-from kstat.core.text import as_text
-from kstat.report.answers import Answer
+from kstat.report.command import command_line
 from kstat.stats.outcome import Hypothesis
-from kstat.store.reports import find_report, write_report
 from kstat.store.session import Session
 
 Found = TypeVar("Found")
@@ -78,31 +72,8 @@ class Inquiry:
         }
 
     def command(self, verb: str) -> str:
-        """The command line that asks this question."""
-        question, hypothesis = self.question, self.question.hypothesis
-        costs = question.costs or ()
-        if isinstance(costs, Mapping):
-            costs = [f"{as_text(t)}:{as_text(p)}={cost}" for (t, p), cost in costs.items()]
-        settings = [
-            ("baseline", question.baseline, None),
-            *(("dataset", name, None) for name in question.datasets),
-            *(("metric", name, None) for name in question.metrics),
-            ("test", question.test, None),
-            ("alpha", hypothesis.alpha, Hypothesis.alpha),
-            ("adjust", question.adjust, Question.adjust),
-            ("alternative", hypothesis.alternative, Hypothesis.alternative),
-            ("margin", hypothesis.margin, Hypothesis.margin),
-            ("rope", question.rope, None),
-            ("repeat", question.repeat, None),
-            ("positive", question.positive, None),
-            *(("cost", cost, None) for cost in several(costs)),
-            ("test-train-ratio", question.test_train_ratio, None),
-            ("experiment", self.workspace.experiment, DEFAULT_EXPERIMENT),
-        ]
-        options = [
-            (f"--{name}", as_text(value)) for name, value, usual in settings if value != usual
-        ]
-        return shlex.join(["kstat", verb, *question.models, *(w for o in options for w in o)])
+        name = self.workspace.experiment
+        return command_line(verb, self.question, None if name == DEFAULT_EXPERIMENT else name)
 
 
 @contextmanager
@@ -115,7 +86,7 @@ def inquiry(models: Names, options: Options, **asked: Unpack[_Asked]) -> Iterato
     ratio = options.get("test_train_ratio")
     question = Question(
         several(models),
-        asked.get("baseline"),
+        None if (baseline := asked.get("baseline")) is None else str(baseline),
         several(options.get("dataset")),
         several(options.get("metric")),
         test,
@@ -156,28 +127,3 @@ def each_dataset(
         first = next(iter(obstacles.values()))
         raise (InputError if isinstance(first, Unsuited) else NothingToCompareError)(str(first))
     return found, {name: str(obstacle) for name, obstacle in obstacles.items()}
-
-
-def keep(asked: Inquiry, answer: Answer) -> None:
-    """Store the answer and publish it. The same question about the same data reuses both."""
-    if not answer.compared:
-        return
-    workspace, document = asked.workspace, answer.to_document()
-    uids = [evaluation.uid for evaluation in evaluations_of(asked.panels)]
-    key = hashlib.sha256(" ".join([*uids, document]).encode()).hexdigest()[:32]
-    baseline = asked.question.baseline
-    name = f"{answer.verb}: {', '.join(asked.metrics)}" + (
-        f" against {baseline}" if baseline else ""
-    )
-    try:
-        with workspace.store.reading() as db:
-            report_id = find_report(db, key)
-        if report_id is None:
-            rows = answer.rows if answer.verb == "compare" else ()
-            experiment_id = asked.panels[0].dataset.experiment_id
-            with workspace.store.writing() as db:
-                report_id = write_report(db, experiment_id, key, name, document, rows)
-    except StoreError as error:  # a read-only store can still be asked
-        logging.getLogger("kstat").warning("This answer was not kept. %s", error)
-        return
-    publish_report(workspace, report_id)

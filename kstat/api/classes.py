@@ -9,7 +9,7 @@ from kstat.core.errors import InputError
 from kstat.core.evaluations import Dataset
 from kstat.core.folds import Batch, Fold
 from kstat.core.intake import build_folds
-from kstat.core.labels import positive_class
+from kstat.core.labels import class_names, positive_class
 from kstat.core.rows import PredictionRows
 from kstat.core.text import as_text
 from kstat.store.datasets import add_classes, read_datasets
@@ -24,11 +24,17 @@ def known_datasets(workspace: Workspace) -> dict[str, Dataset]:
         return {dataset.name: dataset for dataset in read_datasets(db, workspace.experiment)}
 
 
-def folds_of(rows: PredictionRows, dataset: Dataset | None, positive: object) -> tuple[Fold, ...]:
-    """Check rows against what is stored of their dataset, and cut them into folds."""
+def folds_of(
+    rows: PredictionRows, dataset: Dataset | None, positive: object, beside: Iterable[str] = ()
+) -> tuple[Fold, ...]:
+    """Check rows against what is stored of their dataset, and cut them into folds.
+
+    `beside` are the true labels of rows that are logged in the same call.
+    """
     if positive is None and dataset is not None and dataset.positive_declared:
         positive = dataset.positive
-    known = () if dataset is None else dataset.true_classes
+    stored = frozenset() if dataset is None else dataset.true_classes
+    known = stored.union(class_names(beside, stored).values())
     return build_folds(rows, known, None if positive is None else as_text(positive))
 
 

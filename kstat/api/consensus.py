@@ -3,7 +3,8 @@
 from typing import Unpack
 
 from kstat.analysis.consensus import CRITERIA, opinions
-from kstat.api.asking import Inquiry, Options, inquiry, keep
+from kstat.api.asking import Inquiry, Options, inquiry
+from kstat.api.keeping import keep
 from kstat.core.names import Names
 from kstat.report import consensus as report
 from kstat.report.answers import Answer

@@ -1,17 +1,18 @@
 """Deleting evaluations from the store and from MLflow."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from kstat.analysis.selection import stored_evaluations
+from kstat.api.measuring import settle_positive
 from kstat.api.mirror import publish
-from kstat.api.recording import settle_positive
 from kstat.api.workspace import Where, Workspace
 from kstat.core.errors import InputError
 from kstat.core.evaluations import Evaluation
 from kstat.core.names import Names, parse_reference, several
 from kstat.report.result import Result
-from kstat.store.datasets import read_datasets_by_id
+from kstat.store.datasets import read_datasets_by_id, recount_classes
 from kstat.store.deletion import delete_evaluations
 from kstat.store.evaluations import read_evaluations_by_id
 
@@ -42,7 +43,10 @@ def delete(
         doomed = read_evaluations_by_id(db, ids)
         delete_evaluations(db, doomed)
         for remaining in read_datasets_by_id(db, {e.dataset.id for e in doomed}):
-            settle_positive(db, remaining)
+            left = recount_classes(db, remaining)
+            # A declaration goes with the last fold that has its class.
+            gone = left.positive in remaining.true_classes - left.true_classes
+            settle_positive(db, replace(left, positive_declared=False) if gone else left)
     publish(workspace, ids)
     return _listed(doomed, "Deleted")
 

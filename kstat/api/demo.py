@@ -49,7 +49,8 @@ def demo(*, jobs: int = -1, **where: Unpack[Where]) -> StudyResult:
 def _line(command: str, where: Where) -> str:
     """The command with the options that lead to what the demo stored."""
     options = {"db": where.get("db"), "tracking-uri": where.get("tracking_uri")}
-    options["experiment"] = where.get("experiment") or _EXPERIMENT
+    if not command.startswith("sql"):  # a query sees every experiment
+        options["experiment"] = where.get("experiment") or _EXPERIMENT
     given = (
         f"--{name} {shlex.quote(without_passwords(os.fspath(value)))}"
         for name, value in options.items()

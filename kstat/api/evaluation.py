@@ -1,15 +1,19 @@
 """Logging folds one by one from a training loop."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from kstat.api.classes import folds_of
+from kstat.api.consistency import check_as_a_whole
+from kstat.api.measuring import save
 from kstat.api.mirror import BackgroundMirror
-from kstat.api.recording import apply, checked, plan_for, recording, save
+from kstat.api.recording import apply, checked, plan_for, recording
 from kstat.api.workspace import Where, Workspace
 from kstat.core.errors import InputError, StoreError
 from kstat.core.evaluations import Evaluation, State
@@ -21,6 +25,8 @@ from kstat.store.datasets import ensure_dataset
 from kstat.store.evaluations import open_evaluation, read_evaluations_by_id, read_versions
 from kstat.store.fold_reads import read_folds
 from kstat.store.session import Session
+
+_log = logging.getLogger("kstat")
 
 
 class OpenEvaluation:
@@ -37,7 +43,9 @@ class OpenEvaluation:
         mirror: BackgroundMirror | None = None,
         recipe: str | None = None,
     ) -> None:
-        self._workspace, self._mirror, self._closed = workspace, mirror, False
+        self._workspace, self._mirror = workspace, mirror
+        self._closed = self._bare_scores = self._fitted_by_kstat = False
+        self._reopened_at: int | None = None  # the revision, if it had been finished
         header = checked(header)
         with workspace.store.writing() as db:
             dataset = ensure_dataset(db, workspace.experiment, header.dataset)
@@ -49,8 +57,10 @@ class OpenEvaluation:
                 found = versions[-1]
             if found is None:
                 found = open_evaluation(db, dataset, header, workspace.git_commit, recipe)
-            elif found.state is not State.CONFLICTED or header.replace:
-                found = save(db, replace(found, state=State.UNFINISHED))
+            else:
+                if found.state is State.FINISHED and not header.replace and recipe is None:
+                    self._reopened_at = found.revision + 1
+                found = _save(db, found, running=True)
         self.stored = found
         self._header = replace(header, version=found.version)
 
@@ -64,7 +74,12 @@ class OpenEvaluation:
         return self.stored.version
 
     def held(self) -> set[FoldKey]:
-        """The (repeat, fold) pairs that are stored, which a resumed loop can skip."""
+        """The (repeat, fold) pairs that are stored, which a resumed loop can skip.
+
+        None are with `replace=True`, which is there to log them again.
+        """
+        if self._header.replace:
+            return set()
         with self._workspace.store.reading() as db:
             return {fold.key for fold in read_folds(db, [self.stored.id])[self.stored.id]}
 
@@ -84,8 +99,10 @@ class OpenEvaluation:
         segments: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         """Store one fold. When this returns, it survives a crash."""
-        if y_true is None:
-            raise InputError("log_fold needs y_true.")
+        if y_true is None or np.asarray(fold).ndim:
+            raise InputError("log_fold takes the fold's number, then y_true and y_pred.")
+        if segments is not None and not hasattr(segments, "items"):
+            raise InputError('segments maps each name to its column: {"site": sites[test]}.')
         self.log_rows(
             PredictionRows(
                 y_true,
@@ -115,28 +132,36 @@ class OpenEvaluation:
             current = self._current(db)
             todo = plan_for(db, batch, current)
             updated = apply(db, current, batch, todo)
-            if todo.to_store:
+            if todo.to_store or updated.completion != current.completion:
                 # Another worker's block may have ended, but this one is still adding folds.
-                state = State.UNFINISHED if updated.state is State.FINISHED else updated.state
-                updated = save(db, replace(updated, state=state))
+                updated = _save(db, updated, running=True)
+        self._bare_scores |= rows.y_score is not None and rows.names_no_score_class
+        self._fitted_by_kstat = rows.scores_are_bound
         self._note(updated)
 
     def finish(self) -> None:
-        """Mark it finished, unless it has no folds or is conflicted."""
-        self._end(State.FINISHED)
-
-    def abandon(self) -> None:
-        """Leave it unfinished, whatever other workers have marked it."""
-        with suppress(InputError, StoreError):  # the error that ended the block matters more
-            self._end(State.UNFINISHED)
-
-    def _end(self, state: State) -> None:
+        """Mark it as no longer running, unless it has no folds."""
         self._closed = True
         with self._workspace.store.writing() as db:
             current = self._current(db)
-            if current.n_folds and current.state not in (state, State.CONFLICTED):
-                current = save(db, replace(current, state=state))
+            if current.revision == self._reopened_at:
+                _log.warning(
+                    f"{current.name} was finished already, and nothing was added. For a "
+                    "retrained model, name a new version or pass replace=True."
+                )
+            if current.n_folds:
+                if not self._fitted_by_kstat:
+                    check_as_a_whole(db, current, self._bare_scores)
+                current = _save(db, current, running=False)
+                _warn_of_a_block_per_fold(db, current)
         self._note(current)
+
+    def abandon(self) -> None:
+        """Leave it unfinished, whatever other workers have marked it."""
+        self._closed = True
+        # The error that ended the block matters more than any here.
+        with suppress(InputError, StoreError), self._workspace.store.writing() as db:
+            self._note(_save(db, self._current(db), running=True))
 
     def _current(self, db: Session) -> Evaluation:
         found = read_evaluations_by_id(db, [self.stored.id])
@@ -148,6 +173,21 @@ class OpenEvaluation:
         self.stored = evaluation
         if self._mirror is not None:
             self._mirror.notify(evaluation.id)
+
+
+def _warn_of_a_block_per_fold(db: Session, stored: Evaluation) -> None:
+    pair = read_versions(db, stored.dataset, stored.model)[-2:]
+    if len(pair) == 2 and all(v.n_folds == 1 and v.params == stored.params for v in pair):
+        earlier, later = (folds[0].key for folds in read_folds(db, [v.id for v in pair]).values())
+        if earlier != later:
+            _log.warning(
+                f"{pair[0].name} and {pair[1].name} hold one fold each, and only the last is "
+                "compared. Put the loop inside the `with` block, or give each the same version=."
+            )
+
+
+def _save(db: Session, stored: Evaluation, running: bool) -> Evaluation:
+    return save(db, replace(stored, completion=replace(stored.completion, running=running)))
 
 
 @contextmanager

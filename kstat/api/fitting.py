@@ -11,8 +11,8 @@ import numpy as np
 
 from kstat.api.classes import known_datasets
 from kstat.api.evaluation import OpenEvaluation
+from kstat.api.measuring import settle_positive
 from kstat.api.mirror import BackgroundMirror
-from kstat.api.recording import settle_positive
 from kstat.api.workspace import Workspace
 from kstat.core.evaluations import Evaluation, State
 from kstat.core.folds import Batch
@@ -181,6 +181,7 @@ def _as_rows(job: Job, fitted: Sequence[FittedFold]) -> Iterator[PredictionRows]
             y_pred=problem.class_labels.take(np.concatenate([fold.predicted for fold in folds])),
             y_score=np.concatenate(scores) if scores else None,
             classes=classes[-columns:].tolist() if scores else None,
+            scores_are_bound=True,
             ids=problem.ids.take(rows),
             repeat=np.repeat([repeat for repeat, _ in keys], sizes),
             fold=np.repeat([number for _, number in keys], sizes),

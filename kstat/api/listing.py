@@ -34,7 +34,7 @@ def list(models: Names = (), *, dataset: Names = (), **where: Unpack[Where]) -> 
         datasets = [found for name in experiments for found in read_datasets(db, name)]
         everything = read_evaluations(db, datasets)
         stored = _chosen(everything, several(models), several(dataset))
-        designs = _designs(db, stored)
+        designs = _designs(db, [e for e in stored if not e.why_unusable])
     newest = {(e.dataset.id, e.model): e.id for e in everything}
     lacking = unpublished(workspace)
     rows = [

@@ -57,18 +57,23 @@ def log(
         case_sensitive,
     )
     known = known_datasets(workspace)
+    parts = source if isinstance(source, list | tuple) else [source]
+    submissions = [one for part in parts for one in read_predictions(part, reading)]
+    labels: dict[tuple[str, str], set[str]] = {}
+    for one in submissions:
+        labels.setdefault((one.dataset, one.model), set()).update(one.rows.y_true.used())
     found: dict[tuple[str, str], dict[FoldKey, Fold]] = {}
-    for part in source if isinstance(source, list | tuple) else [source]:
-        for submission in read_predictions(part, reading):
-            names = submission.dataset, submission.model
-            held = found.setdefault(names, {})
-            for new in folds_of(submission.rows, known.get(submission.dataset), positive):
-                if new.key in held and held[new.key].digest != new.digest:
-                    raise InputError(
-                        f"Two files hold {describe_fold(new.key)} of {submission.model} on "
-                        f"{submission.dataset}. Give them a fold column, or log each with --fold."
-                    )
-                held[new.key] = new
+    for one in submissions:
+        names = one.dataset, one.model
+        held = found.setdefault(names, {})
+        for new in folds_of(one.rows, known.get(one.dataset), positive, labels[names]):
+            if new.key in held and held[new.key].digest != new.digest:
+                raise InputError(
+                    f"Two files hold {describe_fold(new.key)} of {one.model} on {one.dataset}. "
+                    "Give them a fold column, or log each with --fold."
+                )
+            held[new.key] = new
+    del submissions
     if not found:
         raise InputError("There is nothing to log.")
     shared = Batch(

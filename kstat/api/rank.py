@@ -3,7 +3,8 @@
 from typing import Unpack
 
 from kstat.analysis.ranking import rank_models
-from kstat.api.asking import Inquiry, Options, inquiry, keep
+from kstat.api.asking import Inquiry, Options, inquiry
+from kstat.api.keeping import keep
 from kstat.core.names import Names
 from kstat.report import ranking
 from kstat.report.answers import Answer

@@ -1,5 +1,6 @@
 """Running a study file."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -7,8 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Unpack
 
+from kstat.analysis.selection import stored_evaluations
 from kstat.api.studies import StudyResult, conduct
-from kstat.api.workspace import Where
+from kstat.api.workspace import Where, Workspace
+from kstat.core.errors import listed
 from kstat.readers.study import Study, read_study, within
 from kstat.training.designs import checked_design
 from kstat.training.estimators import as_given_to_models, build_estimator, chained
@@ -28,7 +31,15 @@ def run(
     """
     parsed = read_study(study)
     with _importable(parsed.folder):
-        return run_study(parsed, jobs, scheduler, where)
+        result = run_study(parsed, jobs, scheduler, where)
+    with Workspace.resolve(**where).store.reading() as db:
+        stored = stored_evaluations(db, result.experiment, [*parsed.datasets])
+    if others := dict.fromkeys(e.model for e in stored if e.model not in parsed.models):
+        logging.getLogger("kstat").warning(
+            f"The experiment also holds {listed(others)}, which `compare` and `rank` will include. "
+            "Name the models that you want there, or use `kstat delete`."
+        )
+    return result
 
 
 def run_study(study: Study, jobs: int, scheduler: str | None, where: Where) -> StudyResult:

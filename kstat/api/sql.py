@@ -1,5 +1,6 @@
 """Read-only SQL on past results."""
 
+import logging
 import math
 from decimal import Decimal
 from typing import Any, Unpack
@@ -11,6 +12,10 @@ from kstat.store.queries import run_query
 
 def sql(query: str, **where: Unpack[Where]) -> Result:
     """Run one SELECT on the store. The views hold every experiment."""
+    if where.get("experiment"):
+        logging.getLogger("kstat").warning(
+            "--experiment does not filter a query; add WHERE experiment = '...'."
+        )
     names, rows = run_query(Workspace.resolve(**where).store, query)
     fields: list[str] = []
     for name in names:  # `SELECT a.mean, b.mean` must keep both

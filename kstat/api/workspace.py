@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
+from kstat.core.errors import InputError
 from kstat.core.limits import checked_name
 from kstat.store.database import Store
 from kstat.store.location import Location
@@ -47,8 +48,11 @@ class Workspace:
         experiment: str | None = None,
         tracking_uri: str | None = None,
         publish: bool = True,
+        **unexpected: object,
     ) -> "Workspace":
         """Fill in what is not given from the environment, then from the defaults."""
+        if unexpected:  # a verb passes on whatever it does not know
+            raise InputError(f"This call has no option {min(unexpected)}=; see its help().")
         location = Location.parse(db or os.environ.get("KSTAT_DB") or "kstat.db")
         named = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
         folder = location.file.parent if location.file else Path.cwd()

@@ -69,6 +69,8 @@ def _output_options(
         raise unknown("format", name, formats.NAMES)
     if output is not None:
         check_output(output)
+        if output.suffix.lower() in (".xlsx", ".parquet", ".pdf", ".png", ".docx"):
+            raise InputError(f"This result is text. Name a {', '.join(_FORMAT_OF_SUFFIX)} file.")
 
     def show(result: Result) -> None:
         if output is None:

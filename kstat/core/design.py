@@ -55,6 +55,13 @@ class Design:
         return min(map(len, self.splits.values()))
 
     @cached_property
+    def has_uneven_seeds(self) -> bool:
+        """Whether some test sets of a k-fold have more seeds than others: a fold may be missing."""
+        planned = self.seeds * sum(map(len, self.repeats.values()))
+        partitioned = self.kind in (Kind.K_FOLD, Kind.LEAVE_ONE_OUT)
+        return partitioned and sum(map(len, self.splits.values())) > planned
+
+    @cached_property
     def split_of_fold(self) -> IntArray:
         """Each fold's split, numbered alike in all designs that have these splits."""
         numbers = np.empty(sum(map(len, self.splits.values())), dtype=np.intp)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 _URL_PASSWORD = re.compile(r"(://[^/:\s]*:)\S*@")
 _KEYED_PASSWORD = re.compile(r"(?i)\b((?:ssl)?password|passwd|pwd)=[^&\s]+")
 _NAMES_SHOWN = 8
+_CHOICES_SHOWN = 30
 
 
 def without_passwords(text: str) -> str:
@@ -43,11 +44,11 @@ class TrackingError(KstatError):
     """MLflow cannot be reached, or refused a write."""
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], most: int = _NAMES_SHOWN) -> str:
     """A few names for a message: `a, b, c and 40 more`."""
     texts = [str(name) for name in names]
-    shown = ", ".join(texts[:_NAMES_SHOWN])
-    return f"{shown} and {len(texts) - _NAMES_SHOWN} more" if len(texts) > _NAMES_SHOWN else shown
+    shown = ", ".join(texts[:most])
+    return f"{shown} and {len(texts) - most} more" if len(texts) > most else shown
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
@@ -56,4 +57,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = [by_lower_case[n] for n in difflib.get_close_matches(name.lower(), by_lower_case)]
     guess = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
-    return InputError(f"Unknown {kind} {name!r}.{guess} Known: {listed(choices) or 'none'}.")
+    return InputError(
+        f"Unknown {kind} {name!r}.{guess} Known: {listed(choices, _CHOICES_SHOWN) or 'none'}."
+    )

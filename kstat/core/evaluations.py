@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from kstat.core.arrays import IntArray
-from kstat.core.folds import FoldKey
+from kstat.core.folds import FoldKey, describe_fold
 
 
 class State(StrEnum):
@@ -15,6 +15,23 @@ class State(StrEnum):
     UNFINISHED = "unfinished"  # its `with` block is running, raised or was killed
     CONFLICTED = "conflicted"  # a refused re-run may have left folds in it
     INCOMPLETE = "incomplete"  # its source reports failed folds
+
+
+@dataclass(frozen=True)
+class Completion:
+    """What stands between an evaluation and being compared. The rules are in `versions`."""
+
+    running: bool = True
+    contradicted: frozenset[FoldKey] = frozenset()  # each waits for --replace
+    failed: frozenset[FoldKey] = frozenset()  # each waits for a result
+
+    @property
+    def state(self) -> State:
+        if self.contradicted:
+            return State.CONFLICTED
+        if self.failed:
+            return State.INCOMPLETE
+        return State.UNFINISHED if self.running else State.FINISHED
 
 
 @dataclass(frozen=True)
@@ -40,7 +57,9 @@ class Evaluation:
     version: str
     version_number: int
     params: Mapping[str, Any]
-    state: State
+    completion: Completion
+    imported: bool  # its folds hold scores, not predictions
+    ids_are_positions: bool
     n_folds: int
     revision: int  # rises with every change
     created_at: datetime
@@ -53,15 +72,24 @@ class Evaluation:
         return f"{self.model}@{self.version}"
 
     @property
+    def state(self) -> State:
+        return self.completion.state
+
+    @property
     def why_unusable(self) -> str | None:
         """Why it must not be compared, and what to do about it."""
-        advice = {
-            State.UNFINISHED: "its run has not ended normally. Resume it or run it again",
-            State.CONFLICTED: "a re-run contradicted some of its folds. Log them with --replace, "
-            "or delete it",
-            State.INCOMPLETE: "some of its folds failed. Import it again when they have results",
-        }.get(self.state)
-        return advice and f"{self.name} is {self.state}: {advice}."
+        if self.state is State.FINISHED:
+            return None
+        advice = f"its run has not ended normally. Run it again, or resume version={self.version!r}"
+        if folds := self.completion.contradicted:
+            advice = f"a re-run contradicted {_some(folds)}. Log that with --replace, or delete it"
+        elif folds := self.completion.failed:
+            advice = f"{_some(folds)} failed. Import the missing results when you have them"
+        return f"{self.name} is {self.state}: {advice}."
+
+
+def _some(folds: frozenset[FoldKey]) -> str:
+    return describe_fold(min(folds)) + (f" and {len(folds) - 1} more" if len(folds) > 1 else "")
 
 
 class StoredFold(NamedTuple):  # a tuple, since a comparison reads tens of thousands

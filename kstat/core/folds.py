@@ -128,6 +128,10 @@ class Batch:
     # Folds that the source reports as failed; they leave the evaluation incomplete.
     failed: tuple[FoldKey, ...] = ()
 
+    @property
+    def imported(self) -> bool:
+        return bool(self.failed) or any(fold.predictions is None for fold in self.folds)
+
 
 def _label_bytes(classes: tuple[str, ...], codes: IntArray) -> bytes:
     return _joined([classes[code] for code in np.asarray(codes).tolist()])

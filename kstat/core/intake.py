@@ -17,11 +17,11 @@ from kstat.core.labels import (
     sorted_classes,
 )
 from kstat.core.limits import MAX_ID_BYTES, MAX_NUMBER, checked_name
-from kstat.core.rows import PredictionRows
+from kstat.core.rows import PredictionRows, check_same_order
 from kstat.core.scores import (
     Scores,
     bind_scores,
-    check_direction,
+    check_against_predictions,
     check_size,
     predict,
     score_matrix,
@@ -42,6 +42,7 @@ def build_folds(
 ) -> tuple[Fold, ...]:
     """Check the rows and cut them into folds. `positive` is the declared positive class."""
     true = _complete(rows, rows.y_true, "y_true")
+    check_same_order(y_true=rows.y_true, y_pred=rows.y_pred, y_score=rows.y_score, ids=rows.ids)
     size = len(true)
     if not size:
         raise InputError("There are no predictions: y_true is empty.")
@@ -113,6 +114,9 @@ def _label(
     predicted = None if rows.y_pred is None else _complete(rows, rows.y_pred, "y_pred", len(true))
     named = None if rows.classes is None else [as_text(label) for label in rows.classes]
     true_spellings, predicted_spellings = true.used(), [] if predicted is None else predicted.used()
+    if named is None and hasattr(rows.y_score, "columns"):  # a frame, perhaps headed by classes
+        headers = [as_text(name).removeprefix("proba_") for name in rows.y_score.columns]
+        named = headers if set(true_spellings) <= set(headers) else None
     name_of = class_names([*true_spellings, *predicted_spellings, *(named or [])], known)
     true_names = list(dict.fromkeys(name_of[spelling] for spelling in true_spellings))
     check_classes(true_names, list(dict.fromkeys(name_of[s] for s in predicted_spellings)), known)
@@ -143,8 +147,8 @@ def _label(
         return np.array(codes, dtype=np.int32)[column.codes]
 
     y_pred = recoded(predicted)
-    if scores is not None and len(scores.classes) == 1 and len(named or ()) != 1:
-        check_direction(scores, y_pred == index[scores.classes[0]])
+    if scores is not None and not rows.scores_are_bound:
+        check_against_predictions(scores, classes, y_pred, rows.names_no_score_class)
     return _Labelled(tuple(classes), recoded(true), y_pred, scores)
 
 

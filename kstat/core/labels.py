@@ -40,7 +40,12 @@ def find_class(label: object, classes: Collection[str], kind: str = "class") -> 
 def positive_class(label: object, classes: Collection[str]) -> str:
     """The declared positive class. While only one class has been seen, it may be another."""
     if len(classes) > 1:
-        return find_class(label, classes, "positive class")
+        try:
+            return find_class(label, classes, "positive class")
+        except InputError as error:
+            raise InputError(
+                f"{error} If these folds lack it, name all classes with classes=."
+            ) from None
     spelling = checked_name("positive class", as_text(label))
     return class_names([spelling], classes)[spelling]
 

@@ -1,6 +1,10 @@
 """Sizes past which input is refused. Each is well above real use."""
 
+import re
+
 from kstat.core.errors import InputError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 MAX_CLASSES = 50_000
 # Of a model, dataset, experiment, class or metric; MLflow's own limit on an experiment's name.
@@ -25,4 +29,11 @@ def checked_name(kind: str, name: object, limit: int = MAX_NAME_LENGTH) -> str:
         )
     if "\0" in text:
         raise InputError(f"The {kind} {text!r} holds a NUL character, which SQL text cannot.")
+    return checked_text(kind, text)
+
+
+def checked_text(kind: str, text: str) -> str:
+    """Python keeps the bytes of an argument in another encoding as lone surrogates."""
+    if not text.isascii() and _SURROGATE.search(text):
+        raise InputError(f"The {kind} {text[:60]!a} is not valid UTF-8 text.")
     return text

@@ -1,9 +1,9 @@
 """The names by which users pick models, versions and datasets."""
 
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from kstat.core.errors import unknown
+from kstat.core.errors import InputError, listed, unknown
 from kstat.core.evaluations import Evaluation
 
 Names = str | Iterable[str] | None
@@ -22,9 +22,16 @@ class Reference(NamedTuple):
         return evaluation.model == self.model and self.version in (None, evaluation.version)
 
 
-def several(names: Names) -> list[Any]:
+def several(names: Names) -> list[str]:
     """One name or many, as a list without repeats."""
-    return [] if names is None else [names] if isinstance(names, str) else [*dict.fromkeys(names)]
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        return [*dict.fromkeys(map(str, names))]
+    return [] if names is None else [str(names)]
+
+
+def shown_name(given: str, evaluation: Evaluation | None) -> str:
+    """The name as given, with the version once there has been more than one."""
+    return given if evaluation is None or evaluation.version == "1" else evaluation.name
 
 
 def parse_reference(
@@ -39,5 +46,6 @@ def parse_reference(
             return Reference(evaluation.model, evaluation.version)
     model = text.rpartition("@")[0]
     if model in models:
-        raise unknown("version", text, (e.name for e in evaluations if e.model == model))
+        versions = dict.fromkeys(e.name for e in reversed([*evaluations]) if e.model == model)
+        raise InputError(f"There is no {text}. {model} alone is the newest of {listed(versions)}.")
     raise unknown(kind, text, models)

@@ -1,6 +1,6 @@
 """Whether two evaluations were tested on the same samples. An overlap is never compared."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -55,9 +55,19 @@ class Pairing:
     derived_ratio: float | None  # the same, where the design implies the training sizes
 
 
+def weakest_identity(layouts: Iterable[Layout]) -> Identity:
+    return max((layout.identity for layout in layouts), key=list(Identity).index)
+
+
 def pair(model: Layout, baseline: Layout, names: tuple[str, str]) -> Pairing:
     """Pair the folds of two evaluations, or raise the `Mismatch` that prevents it."""
-    identity = max(model.identity, baseline.identity, key=list(Identity).index)
+    identity = weakest_identity([model, baseline])
+    for layout, name, other in ((model, *names), (baseline, *names[::-1])):
+        if len(layout.design().splits) < len(layout.design(identity).splits):
+            raise Mismatch(
+                f"the folds of {name} are seeds on the same test sets, which {other}'s cannot be "
+                "shown to be. Log the predictions of both, with sample ids."
+            )
     ours, theirs = model.design(identity), baseline.design(identity)
     if ours.splits.keys() != theirs.splits.keys():
         explain = _other_test_sets if identity is Identity.IDS else _other_numbers

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kstat.core.errors import without_passwords
-from kstat.core.limits import checked_name
+from kstat.core.errors import InputError, without_passwords
+from kstat.core.limits import checked_name, checked_text
 
 # It differs between the workers of one run, which must agree on their params.
 _MEMORY_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -18,6 +18,8 @@ _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 
 def plain_params(params: Mapping[str, Any] | None) -> dict[str, Any]:
     """The params as JSON values, sorted by name."""
+    if not isinstance(params or {}, Mapping):
+        raise InputError(f'params maps names to values, as in {{"C": 1.0}}; got {params!r}.')
     plain = {checked_name("parameter", k): _plain(v) for k, v in (params or {}).items()}
     return dict(sorted(plain.items()))
 
@@ -47,4 +49,4 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, float) and math.isfinite(value):
         return value
-    return without_passwords(_MEMORY_ADDRESS.sub("", str(value)))
+    return checked_text("parameter", without_passwords(_MEMORY_ADDRESS.sub("", str(value))))

@@ -4,7 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from kstat.core.errors import InputError
 from kstat.core.folds import FoldKey
+
+
+def check_same_order(**columns: Any) -> None:
+    """Rows pair by position, so pandas columns with one index in two orders are a mistake."""
+    indexes = [(name, column.index) for name, column in columns.items() if hasattr(column, "iloc")]
+    for name, index in indexes[1:]:
+        first_name, first = indexes[0]
+        if not index.equals(first) and len(index) == len(first) and index.isin(first).all():
+            if index.is_monotonic_increasing and index[0] == 0 and index[-1] == len(index) - 1:
+                continue  # a new Series numbers its rows, whatever they are
+            raise InputError(
+                f"{first_name} and {name} have the same index in different orders. Align them "
+                "with .loc, or pass .to_numpy() if they do match by position."
+            )
 
 
 def _row_number(row: int) -> str:
@@ -23,6 +38,7 @@ class PredictionRows:
     y_pred: Any = None
     y_score: Any = None  # a vector, or a matrix with a column for each of `classes`
     classes: Sequence[Any] | None = None
+    scores_are_bound: bool = False  # kstat read `classes` off the model, so they need no check
     threshold: float | None = None
     ids: Any = None
     fold: Any = None
@@ -33,6 +49,11 @@ class PredictionRows:
     measures: Mapping[FoldKey, Mapping[str, float]] = field(default_factory=dict)
     # Where a row (counted from 0) came from, for messages: "line 12 of rbf.csv".
     locate: Callable[[int], str] = _row_number
+
+    @property
+    def names_no_score_class(self) -> bool:
+        """Whether a single column of scores would have to be given to a class by rule."""
+        return self.classes is None or len(self.classes) != 1
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,10 @@ from kstat.core.limits import MAX_SCORES_PER_FOLD
 from kstat.core.rows import PredictionRows
 
 # Scores that rank the model's own predictions worse than this belong to the other class.
-_PLAINLY_REVERSED_AUC = 0.25
+_PLAINLY_REVERSED_AUC = 0.1
+# So many rows that run against their predictions are no accident.
+_PLAINLY_MANY = 10
+_NEARLY_ALWAYS = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,8 @@ def predict(
     scores: Scores, classes: Sequence[str], threshold: float | None
 ) -> tuple[list[str], IntArray]:
     """Labels and each row's index among them: the highest score, or one score cut in two."""
+    if threshold is not None and not np.isfinite(threshold):
+        raise InputError(f"--threshold must be a finite number, not {threshold}.")
     if len(scores.classes) > 1:
         if threshold is not None:
             raise InputError(
@@ -83,19 +88,51 @@ def predict(
     return [others[0], owner], (vector >= threshold).astype(np.intp)
 
 
-def check_direction(scores: Scores, predicted_as_owner: BoolArray) -> None:
-    """Refuse a bare vector that is low where its class is predicted."""
-    chosen, rest = scores.matrix[predicted_as_owner, 0], scores.matrix[~predicted_as_owner, 0]
-    if not len(chosen) or not len(rest) or chosen.min() >= rest.max():
+def check_against_predictions(
+    scores: Scores, classes: Sequence[str], y_pred: IntArray, bare: bool
+) -> None:
+    """Refuse scores that plainly belong to other classes. A `bare` vector names no class."""
+    if len(scores.classes) > 1:
+        _check_columns(scores, classes, y_pred)
         return
-    rest = np.sort(rest)
-    below = np.searchsorted(rest, chosen, "left") + np.searchsorted(rest, chosen, "right")
-    if below.mean() / 2 / len(rest) < _PLAINLY_REVERSED_AUC:
+    as_owner = y_pred == classes.index(scores.classes[0])
+    if bare or min(as_owner.sum(), (~as_owner).sum()) >= _PLAINLY_MANY:
+        _check_direction(scores, as_owner)
+
+
+def _check_direction(scores: Scores, predicted_as_owner: BoolArray) -> None:
+    chosen, rest = scores.matrix[predicted_as_owner, 0], scores.matrix[~predicted_as_owner, 0]
+    if len(chosen) and len(rest):
+        rest = np.sort(rest)
+        below = np.searchsorted(rest, chosen, "left") + np.searchsorted(rest, chosen, "right")
+        against = below.mean() / 2 / len(rest) < _PLAINLY_REVERSED_AUC
+    else:  # one class is always predicted, so only probabilities can tell
+        low, high = scores.matrix.min(), scores.matrix.max()
+        wrong_side = 0 <= low < high < 0.5 if len(chosen) else 0.5 < low < high <= 1
+        against = wrong_side and len(scores.matrix) >= _PLAINLY_MANY
+    if against:
         raise InputError(
-            f"y_score was taken as the score of {scores.classes[0]}, but it is low where "
-            f"{scores.classes[0]} is predicted. Name its class: call the column proba_<class>, "
+            f"y_score was taken as the score of {scores.classes[0]}, but it runs against the "
+            "predictions. Name its class: call the column proba_<class>, "
             "or pass classes=[<class>]."
         )
+
+
+def _check_columns(scores: Scores, classes: Sequence[str], y_pred: IntArray) -> None:
+    """Refuse columns that are swapped: a threshold or chance does not trade two classes."""
+    k = len(classes)
+    code_of = {name: code for code, name in enumerate(classes)}
+    top = np.array([code_of[name] for name in scores.classes])[scores.matrix.argmax(axis=1)]
+    pairs, counts = np.unique(y_pred.astype(np.int64) * k + top, return_counts=True)
+    predicted, highest = np.divmod(pairs, k)
+    plain = (counts >= _PLAINLY_MANY) & (counts >= _NEARLY_ALWAYS * np.bincount(y_pred)[predicted])
+    taken_for = {p: h for p, h in zip(predicted[plain], highest[plain], strict=True) if p != h}
+    for name, other in taken_for.items():
+        if other in taken_for:
+            raise InputError(
+                f"Where {classes[name]} is predicted, the score of {classes[other]} is highest, so "
+                "the score columns are named in the wrong order. Use classes=model.classes_."
+            )
 
 
 def check_size(scores: Scores, largest_fold: int) -> None:

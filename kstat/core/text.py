@@ -62,12 +62,16 @@ def encode(column: Any, name: str) -> Coded:
     import pandas as pd
 
     try:
-        codes, distinct = pd.factorize(array)
+        # Through an index, so that dates read the same from numpy as from pandas.
+        codes, distinct = pd.factorize(pd.Index(array) if array.dtype.kind in "mM" else array)
     except TypeError as error:
         raise InputError(f"{name} must hold one label or id per row, not lists.") from error
     values = np.asarray(distinct, dtype=object)
     if pd.api.types.infer_dtype(values) == "string":
-        return _ordered(values, codes, numeric=False)
+        try:
+            return _ordered(values, codes, numeric=False)
+        except UnicodeEncodeError as error:
+            raise InputError(f"{name} holds {error.object[:60]!a}, which is not UTF-8.") from None
     numeric = not any(isinstance(value, str | bytes) for value in values)
     merged, texts = pd.factorize(np.array([as_text(value) for value in values], dtype=object))
     return _ordered(texts, np.append(merged, MISSING)[codes], numeric)

@@ -1,20 +1,21 @@
 """Which version of a model a batch of folds belongs to."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from kstat.core.errors import InputError
-from kstat.core.evaluations import Evaluation, State
+from kstat.core.evaluations import Completion, Evaluation
 from kstat.core.folds import Batch, Fold, FoldKey, describe_fold
 
 
 class ContradictionError(InputError):
     """A batch disagrees with folds that a version holds; those versions become conflicted."""
 
-    def __init__(self, message: str, evaluation_ids: Sequence[int] = ()) -> None:
+    def __init__(self, message: str, folds: Mapping[int, Sequence[FoldKey]] | None = None) -> None:
         super().__init__(message)
-        self.evaluation_ids = evaluation_ids
+        self.folds = folds or {}  # by evaluation id
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,27 @@ class Plan:
 
 def candidate(versions: Sequence[Evaluation], batch: Batch) -> Evaluation | None:
     """The version that the batch would join, of the model's versions from oldest to newest."""
+
+    def alike(version: Evaluation) -> bool:
+        # As text, since max_features=1 is another model than max_features=1.0.
+        return json.dumps(version.params) == json.dumps(batch.params)
+
     if batch.version is None:
-        return next((v for v in reversed(versions) if v.params == batch.params), None)
+        return next((v for v in versions[::-1] if alike(v) and v.imported == batch.imported), None)
     named = next((v for v in versions if v.version == batch.version), None)
-    if named is not None and batch.params and named.params != batch.params:
+    if named is not None and batch.params and not alike(named):
+        ours, theirs = (
+            {k: v for k, v in a.items() if k not in b or json.dumps(b[k]) != json.dumps(v)}
+            for a, b in ((named.params, batch.params), (batch.params, named.params))
+        )
         raise InputError(
-            f"{named.name} on {batch.dataset} has the params {dict(named.params)}, not "
-            f"{dict(batch.params)}. Log other params under another --version."
+            f"{named.name} on {batch.dataset} has the params {ours}, not {theirs}. Log other "
+            "params under another --version."
+        )
+    if named is not None and named.imported != batch.imported:
+        raise InputError(
+            f"{named.name} on {batch.dataset} cannot hold both predictions and imported scores. "
+            "Name another --version."
         )
     return named
 
@@ -76,20 +91,23 @@ def plan(
         f"{where} already holds other results for {describe_fold(changed[0])}, so it is now "
         "marked conflicted. To correct its folds, log them with --replace; to keep a re-run "
         "apart, give all its folds a new --version; if this is another repeat, give --repeat.",
-        [target.id],
+        {target.id: changed},
     )
 
 
-def state_after(batch: Batch, todo: Plan) -> State:
-    """The state of the version that a call has logged to."""
-    target = todo.target
-    if batch.failed:
-        return State.INCOMPLETE
-    if target is None:
-        return State.FINISHED
-    if target.state is State.CONFLICTED:
-        return State.FINISHED if batch.replace else State.CONFLICTED
-    # Only a batch with all of its folds and more shows that what was missing is there now.
-    covered = len(batch.folds) - len(todo.to_store) + len(todo.to_remove) == target.n_folds
-    started = target.n_folds or target.state is State.INCOMPLETE
-    return State.FINISHED if covered and todo.to_store and started else target.state
+def after_batch(before: Completion, batch: Batch) -> Completion:
+    """Only the very folds that were contradicted, or that failed, can mend a version."""
+    logged = {fold.key for fold in batch.folds}
+    settled = logged.union(batch.failed) if batch.replace else set()
+    failed = (before.failed - logged).union(batch.failed)
+    return Completion(before.running, before.contradicted - settled, failed)
+
+
+def after_call(stored: Evaluation, batch: Batch) -> Completion:
+    """A call that brings every fold of a version has said all there is, as a first one would."""
+    running = stored.completion.running and len(batch.folds) < stored.n_folds
+    return replace(stored.completion, running=running)
+
+
+def after_contradiction(before: Completion, folds: Sequence[FoldKey]) -> Completion:
+    return replace(before, contradicted=before.contradicted.union(folds))

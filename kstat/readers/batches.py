@@ -11,12 +11,12 @@ from kstat.core.arrays import BoolArray, IntArray
 from kstat.core.errors import InputError, listed
 from kstat.core.folds import Batch, Fold, FoldKey, describe_fold
 from kstat.core.limits import MAX_NUMBER
+from kstat.core.titles import name_key
 from kstat.metrics.catalog import find_metric
 from kstat.readers import keys, roles
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading, twice
 from kstat.readers.measures import choose_measures, has_result
 from kstat.readers.table import Table, log
-from kstat.readers.titles import name_key
 
 _FAILED = ("failed", "failure", "fail", "error", "crashed", "killed", "timeout")
 # Unlike an AUC, these exist for any test set, so a fold that lacks one has failed.

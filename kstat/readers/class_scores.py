@@ -8,8 +8,8 @@ import numpy as np
 from kstat.core.arrays import FloatArray
 from kstat.core.errors import InputError, listed
 from kstat.core.labels import class_names
+from kstat.core.titles import name_key
 from kstat.readers.table import Table
-from kstat.readers.titles import name_key
 
 # kstat's, OpenML's and tidymodels' prefixes: what follows them is always a class.
 _SURE_PREFIX = re.compile(r"(?i)(proba[ _.:-]+?|confidence\.|\.pred_)(.+)")

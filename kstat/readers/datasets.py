@@ -12,12 +12,14 @@ from kstat.core.arrays import TextArray
 from kstat.core.errors import InputError, listed
 from kstat.core.labels import check_classes, class_names, sorted_classes
 from kstat.core.text import Coded
+from kstat.core.titles import name_key
 from kstat.readers import roles
 from kstat.readers.sources import read_table
 from kstat.readers.spellings import refuse_lookalikes, warn_of_lookalikes
 from kstat.readers.table import INDEX, Table, log, renamed
-from kstat.readers.titles import name_key
 
+# So many rows, each with a text of its own, hold ids or free text.
+_SURELY_IDS = 20
 # Doors may be 2, 3, 4 or 5more. Past this many numbers, a word among them is a slip.
 _MAX_NUMERIC_LEVELS = 10
 # Numbers, also as $1,200.50 or 12 kg.
@@ -113,6 +115,11 @@ def _feature(table: Table, name: str, is_nominal: bool) -> object:
                 f'{table.locate(row)}. Mend it or leave it empty, or add nominal = ["{name}"].'
             )
     coded = _without_question_marks(table, table.words(name))
+    if not is_nominal and len(coded.values) == len(table) >= _SURELY_IDS:
+        raise InputError(
+            f"{name} is different text in every row of {table.source}, so it is no feature. Add "
+            f'id = "{name}" or drop = ["{name}"]; or nominal = ["{name}"] if a step reads it.'
+        )
     warn_of_lookalikes(table, name, coded)
     levels = sorted_classes(coded.used())
     return pd.Categorical.from_codes(coded.codes, list(coded.values)).reorder_categories(levels)

@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 
 from kstat.core.arrays import IntArray
 from kstat.core.errors import InputError
+from kstat.core.titles import name_key
 from kstat.readers.files import DUCKDB_ERRORS, MAX_LINE_BYTES, File
 from kstat.readers.numbers import writes_decimal_commas
 from kstat.readers.table import GLANCE, SUMMARY_NAME, Table, build_table, from_arrow, log
-from kstat.readers.titles import name_key
 
 # How many of the required columns a row's cells name.
 HeaderScore = Callable[[Sequence[str]], int]

@@ -7,11 +7,11 @@ import numpy as np
 
 from kstat.core.arrays import BoolArray
 from kstat.core.errors import InputError, listed, unknown
+from kstat.core.titles import name_key
+from kstat.metrics import aliases
 from kstat.metrics.catalog import direction, find_metric
-from kstat.readers import metric_names
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading
 from kstat.readers.table import log
-from kstat.readers.titles import name_key
 
 _ROUNDING = 1e-6
 
@@ -55,7 +55,7 @@ def has_result(folds: FoldTable, chosen: list[Measure]) -> BoolArray:
     known = [
         m for m in folds.measures if m.higher_is_better is not None or direction(m.name) is not None
     ]
-    scores = [m for m in (*chosen, *known) if not metric_names.is_timing(m.name)] or chosen
+    scores = [m for m in (*chosen, *known) if not aliases.is_timing(m.name)] or chosen
     return np.asarray(~np.isnan([measure.values for measure in scores]).all(axis=0))
 
 
@@ -71,11 +71,11 @@ def _asked_for(folds: FoldTable, name: str, title: str) -> Measure:
     measure = replace(matching[0], only_on_request=False)
     if name == title and (exact or alike):
         return measure
-    return replace(measure, name=metric_names.metric_name(name))
+    return replace(measure, name=aliases.metric_name(name))
 
 
 def _answers_to(measure: Measure, name: str) -> bool:
-    keys = {name_key(name), name_key(metric_names.metric_name(name))}
+    keys = {name_key(name), name_key(aliases.metric_name(name))}
     return bool(keys & {name_key(measure.title), name_key(measure.name)} - {""})
 
 
@@ -110,7 +110,7 @@ def _refuse_namesakes(source: str, measures: list[Measure]) -> None:
 
 def _scaled(folds: FoldTable, measures: list[Measure], percent: bool) -> list[Measure]:
     """Shares as fractions, so that they compare with those that kstat computes."""
-    shares = [measure for measure in measures if metric_names.is_at_most_one(measure.name)]
+    shares = [measure for measure in measures if aliases.is_at_most_one(measure.name)]
     large = [measure for measure in shares if (measure.values > 1 + _ROUNDING).any()]
     in_percent = (large or shares) if percent else []
     if in_percent:
@@ -118,7 +118,7 @@ def _scaled(folds: FoldTable, measures: list[Measure], percent: bool) -> list[Me
     scaled = [replace(m, values=m.values / 100) if m in in_percent else m for m in measures]
     for measure in scaled:
         wrong, fix = np.isinf(measure.values), "Leave the cell empty if the fold failed."
-        if not wrong.any() and metric_names.is_at_most_one(measure.name):
+        if not wrong.any() and aliases.is_at_most_one(measure.name):
             wrong = np.abs(measure.values) > 1 + _ROUNDING
             fix = "It cannot exceed 1." + (
                 "" if percent else " If it is in percent, add --percent."

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from kstat.core.errors import InputError, unknown
+from kstat.core.titles import name_key
 from kstat.readers.table import Table
-from kstat.readers.titles import name_key
 
 # Matched in any case, spacing or punctuation. A role's own name counts too.
 ALIASES = {

@@ -12,11 +12,11 @@ import pandas as pd
 from kstat.core.errors import InputError, listed
 from kstat.core.params import param_value
 from kstat.core.text import MISSING
+from kstat.core.titles import name_key
 from kstat.readers import keys, roles
 from kstat.readers.fold_table import FoldTable, ScoreReading
 from kstat.readers.score_tables import measures_of
 from kstat.readers.table import Table, build_table, log
-from kstat.readers.titles import name_key
 
 _ROLES = (*keys.KEY_ROLES, "n_train", "n_test")
 # No aliases: among a model's parameters, `algorithm` and `test_size` mean other things.

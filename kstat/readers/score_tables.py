@@ -9,12 +9,13 @@ import pandas as pd
 
 from kstat.core.arrays import FloatArray
 from kstat.core.errors import InputError, listed
+from kstat.core.titles import name_key
+from kstat.metrics import aliases
 from kstat.metrics.catalog import direction, find_metric
-from kstat.readers import metric_names, roles
+from kstat.readers import roles
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading, twice
 from kstat.readers.keys import KEY_ROLES, Found
 from kstat.readers.table import INDEX, SUMMARY_NAME, Table, log
-from kstat.readers.titles import name_key
 
 USUAL = roles.usual_names(roles.SCORE_ROLES, of_scores=True)
 _DECIMAL = re.compile(r"[+-]?\d+([.,]\d+)?")
@@ -47,8 +48,8 @@ def measures_of(
 
 
 def _measure(title: str, values: FloatArray, scaled: bool, reading: ScoreReading) -> Measure:
-    name = metric_names.metric_name(title)
-    if metric_names.says_percent(title) and metric_names.is_at_most_one(name) and not scaled:
+    name = aliases.metric_name(title)
+    if aliases.says_percent(title) and aliases.is_at_most_one(name) and not scaled:
         values = values / 100
     nameless = name_key(title) in _NAMELESS and title not in reading.metrics.values()
     return Measure("" if nameless else title, name, values)
@@ -59,7 +60,7 @@ def _is_wanted(table: Table, name: str, title: str, reading: ScoreReading) -> bo
     if name_key(title) in asked:
         return True
     # `error` and `time` may hold messages and dates.
-    is_kstats = find_metric(metric_names.metric_name(title)) is not None
+    is_kstats = find_metric(aliases.metric_name(title)) is not None
     return is_kstats or (_is_metric(title) and _has_a_number(table, name))
 
 
@@ -72,7 +73,7 @@ def _has_percent_signs(table: Table, name: str) -> bool:
 
 
 def _is_metric(title: str) -> bool:
-    return direction(metric_names.metric_name(title)) is not None
+    return direction(aliases.metric_name(title)) is not None
 
 
 def _names_metrics(names: Iterable[str], reading: ScoreReading) -> bool:

@@ -12,10 +12,10 @@ from kstat.core.arrays import FloatArray
 from kstat.core.errors import InputError
 from kstat.core.params import param_value, plain_params
 from kstat.core.text import as_text
+from kstat.metrics.aliases import metric_name
 from kstat.metrics.catalog import direction
 from kstat.readers import roles
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading
-from kstat.readers.metric_names import metric_name
 from kstat.readers.table import Table, log
 
 SPLIT_SCORE = re.compile(r"(?i)split(\d+)[ _]test[ _](.+)")

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from kstat.core.errors import InputError
 from kstat.core.labels import class_names
 from kstat.core.text import Coded
+from kstat.core.titles import name_key
 from kstat.readers.numbers import MISSING_MARKS
 from kstat.readers.table import Table, log
-from kstat.readers.titles import name_key
 
 
 def refuse_lookalikes(table: Table, columns: Iterable[Coded], fix: str) -> None:

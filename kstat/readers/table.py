@@ -16,8 +16,8 @@ from kstat.core.arrays import BoolArray, FloatArray, IntArray
 from kstat.core.errors import InputError, unknown
 from kstat.core.limits import MAX_CLASSES
 from kstat.core.text import MISSING, Coded, encode
+from kstat.core.titles import name_key
 from kstat.readers.numbers import AmbiguousNumberError, parse_numbers
-from kstat.readers.titles import name_key
 
 log = logging.getLogger("kstat")
 

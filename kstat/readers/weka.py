@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from kstat.core.arrays import FloatArray
+from kstat.core.titles import name_key
 from kstat.readers import roles
 from kstat.readers.fold_table import FoldTable, Measure, ScoreReading
 from kstat.readers.table import Table
-from kstat.readers.titles import name_key
 
 _ROLES = {
     "Key_Dataset": "dataset",

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from kstat.analysis.comparison import Leaderboard, Standing
+from kstat.analysis.comparison import Leaderboard
 from kstat.analysis.duels import Verdict
 from kstat.analysis.procedures import PROCEDURES
 from kstat.analysis.question import Question
@@ -24,7 +24,7 @@ from kstat.report.sections import Section
 
 ADJUSTMENT_TITLES = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini-Hochberg"}
 UNVERIFIED = {
-    Identity.POSITIONS.value: "Paired by position; log sample ids to have the pairing verified.",
+    Identity.POSITIONS.value: "Paired by position. To verify it, log ids other than 0..n-1.",
     Identity.SCORES_ONLY.value: "Paired by fold number; that the splits are the same is assumed.",
 }
 _AGREEMENT = ("both_right", "only_baseline_right", "only_model_right", "both_wrong")
@@ -41,7 +41,7 @@ def leaderboard_sections(board: Leaderboard, question: Question) -> list[Section
     ]
     cells = [
         [
-            label(standing),
+            standing.label,
             mean_and_sd(row, decimals),
             signed(row["diff"], decimals),
             interval(row, decimals),
@@ -67,12 +67,6 @@ def agreements(boards: Iterable[Leaderboard]) -> list[dict[str, Any]]:
     ]
 
 
-def label(standing: Standing) -> str:
-    """The name, with its version once there has been more than one."""
-    row = standing.row
-    return standing.name if row["version"] in (None, "1") else f"{row['model']}@{row['version']}"
-
-
 def distinct(boards: Iterable[Leaderboard], field: str) -> list[str]:
     """The values that a field takes among the models that could be compared."""
     rows = (standing.row for board in boards for standing in board.standings)
@@ -96,23 +90,31 @@ def headline(boards: Sequence[Leaderboard], question: Question) -> str:
     one = len(boards) == 1
     against = question.baseline or (f"{boards[0].baseline}, the best" if one else "the best model")
     scope = boards[0].dataset if one else counted(len(boards), "dataset")
+    margin = question.hypothesis.margin
     phrases = {
-        Verdict.BETTER: "better",
-        Verdict.WORSE: "worse",
+        Verdict.BETTER: "above the margin" if margin else "better",
+        Verdict.WORSE: "below the margin" if margin else "worse",
         Verdict.INCONCLUSIVE: "not shown to differ",
         Verdict.IDENTICAL: "identical",
         Verdict.NOT_COMPARABLE: "not comparable",
     }
     parts = [
-        f"{listed(name if one else f'{name} (on {n})' for name, n in tally.most_common())} "
-        f"{'is' if len(tally) == 1 else 'are'} {phrase}"
+        f"{listed(tally)} {'is' if len(tally) == 1 else 'are'} {phrase}"
+        if one
+        else _on_how_many(tally, phrase)
         for verdict, phrase in phrases.items()
-        if (tally := tallies.get(verdict))
-    ]
-    margin = question.hypothesis.margin
+        if (tally := tallies.get(verdict)) and (one or verdict is not Verdict.INCONCLUSIVE)
+    ] or ["no model is shown to differ"]
     beyond = f", against a margin of {margin:g}" if margin else ""
     metric = boards[0].criterion if one else boards[0].criterion.name
     return f"By {metric} on {scope}, compared with {against}{beyond}: {'; '.join(parts)}."
+
+
+def _on_how_many(tally: Counter[str], phrase: str) -> str:
+    (name, count), *rest = tally.most_common()
+    others = [f", {other} on {n}" for other, n in rest[:2]]
+    more = f" and {len(rest) - 2} more on {rest[2][1]} or fewer" if len(rest) > 2 else ""
+    return f"{name} is {phrase} on {count}{''.join(others)}{more}"
 
 
 def method(boards: Sequence[Leaderboard], question: Question) -> str:

@@ -37,7 +37,9 @@ def mean_and_sd(row: Mapping[str, Any], decimals: int) -> str:
 
 
 def p_text(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else fixed(p)
+    if p is not None and p < 0.001:
+        return "<0.001"
+    return fixed(p, 4) if fixed(p) == "0.050" else fixed(p)  # to show its side of the usual alpha
 
 
 def confidence(alpha: float) -> str:

@@ -48,7 +48,7 @@ def _table(boards: Sequence[Leaderboard], question: Question) -> str:
     unusable = any(tally[Verdict.NOT_COMPARABLE] for tally in verdicts.values())
     return latex_table(
         ["Dataset", *map(for_latex, models)],
-        [body, [["Win / tie / loss", *record]]],
+        [body, [["Win / tie / loss" if question.baseline else "Best / tie / loss", *record]]],
         _caption(boards, question) + r" $\dagger$: not comparable." * unusable,
     )
 
@@ -65,8 +65,9 @@ def _cell(standing: Standing | None, best: str, decimals: int) -> str:
 
 
 def _wins_ties_losses(tally: Counter[str]) -> str:
-    ties = tally[Verdict.INCONCLUSIVE] + tally[Verdict.IDENTICAL] + tally[Verdict.BASELINE]
-    return f"{tally[Verdict.BETTER]} / {ties} / {tally[Verdict.WORSE]}"
+    wins = tally[Verdict.BETTER] + tally[Verdict.BASELINE]  # as the best, where none was named
+    ties = tally[Verdict.INCONCLUSIVE] + tally[Verdict.IDENTICAL]
+    return f"{wins} / {ties} / {tally[Verdict.WORSE]}"
 
 
 def _caption(boards: Sequence[Leaderboard], question: Question) -> str:

@@ -20,7 +20,7 @@ def binomial(
     shared_test_set: bool = False,
 ) -> Outcome:
     """A pooled z-test of two accuracies, with Newcombe's interval for their difference."""
-    hypothesis.refuse_margin("binomial", "jackknife, on one test set")
+    hypothesis.refuse_margin("binomial")
     model_low, model_high = wilson_interval(model_right, model_n, hypothesis.alpha)
     baseline_low, baseline_high = wilson_interval(baseline_right, baseline_n, hypothesis.alpha)
     model, baseline = float(model_right / model_n), float(baseline_right / baseline_n)

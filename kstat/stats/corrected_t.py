@@ -41,8 +41,6 @@ def _t_test(
     values = np.asarray(differences, dtype=np.float64)
     values = values[np.isfinite(values)]
     n = len(values)
-    if n < len(differences):
-        note = join_notes(f"Undefined on {len(differences) - n} of {len(differences)} folds.", note)
     mean = float(values.sum()) / n if n else None
     if mean is None or n < 2:
         return Outcome(mean, note=join_notes("A t-test needs two folds or more.", note))

@@ -34,7 +34,7 @@ def five_by_two_t(differences: FloatArray, hypothesis: Hypothesis, scale: float 
 def five_by_two_f(differences: FloatArray, hypothesis: Hypothesis, scale: float = 1.0) -> Outcome:
     """`differences` is repeats x folds. F has 10 and 5 degrees of freedom; `df` is the latter."""
     hypothesis.refuse_one_sided("5x2cv-f", "corrected-t")
-    hypothesis.refuse_margin("5x2cv-f", "corrected-t")
+    hypothesis.refuse_margin("5x2cv-f")
     spread = _spread(differences, hypothesis, scale)
     if isinstance(spread, Outcome):
         return spread

@@ -16,7 +16,7 @@ from kstat.stats.student import t_outcome
 
 def mcnemar(baseline_only: int, model_only: int, n: int, hypothesis: Hypothesis) -> Outcome:
     """The exact form, on `n` samples. Its statistic is the smaller of the two counts."""
-    hypothesis.refuse_margin("mcnemar", "jackknife")
+    hypothesis.refuse_margin("mcnemar")
     estimate = _estimate(baseline_only, model_only, n, hypothesis)
     p_value = hypothesis.p_value(
         _at_most(baseline_only, model_only), _at_most(model_only, baseline_only)
@@ -25,7 +25,7 @@ def mcnemar(baseline_only: int, model_only: int, n: int, hypothesis: Hypothesis)
 
 
 def mcnemar_chi2(baseline_only: int, model_only: int, n: int, hypothesis: Hypothesis) -> Outcome:
-    hypothesis.refuse_margin("mcnemar-chi2", "jackknife")
+    hypothesis.refuse_margin("mcnemar-chi2")
     hypothesis.refuse_one_sided("mcnemar-chi2", "mcnemar")
     estimate = _estimate(baseline_only, model_only, n, hypothesis)
     b, c = int(baseline_only), int(model_only)

@@ -7,7 +7,7 @@ from kstat.stats.outcome import NOISE, Hypothesis, Outcome
 
 
 def mean_difference(differences: FloatArray, hypothesis: Hypothesis, scale: float = 1.0) -> Outcome:
-    hypothesis.refuse_margin("mean", "corrected-t")
+    hypothesis.refuse_margin("mean")
     hypothesis.refuse_one_sided("mean", "corrected-t")
     values = np.asarray(differences, dtype=np.float64)
     values = values[np.isfinite(values)]

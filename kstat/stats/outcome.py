@@ -35,9 +35,9 @@ class Hypothesis:
             return min(2 * if_better, 2 * if_worse, 1.0)
         return if_better if self.alternative == "better" else if_worse
 
-    def refuse_margin(self, test: str, instead: str) -> None:
+    def refuse_margin(self, test: str) -> None:
         if self.margin:
-            raise InputError(f"{test} cannot test against a margin. Use --test {instead}.")
+            raise InputError(f"{test} cannot test against a margin. Leave --test out.")
 
     def refuse_one_sided(self, test: str, instead: str) -> None:
         if self.alternative != "two-sided":

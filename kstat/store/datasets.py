@@ -81,6 +81,19 @@ def add_classes(db: Session, dataset: Dataset, names: Iterable[str], true: set[s
     )
 
 
+def recount_classes(db: Session, dataset: Dataset) -> Dataset:
+    """After folds were removed: a label that only they had is a true class no longer."""
+    db.run(
+        """UPDATE kstat_classes SET is_true = code IN (
+            SELECT c.y_true FROM kstat_stored_evaluations e
+            JOIN kstat_stored_folds f ON f.evaluation_id = e.id
+            JOIN kstat_stored_cells c ON c.fold_id = f.id
+            WHERE e.dataset_id = :id) WHERE dataset_id = :id""",
+        id=dataset.id,
+    )
+    return read_datasets_by_id(db, [dataset.id])[0]
+
+
 def set_positive(db: Session, dataset: Dataset, positive: str | None, declared: bool) -> Dataset:
     db.run(
         "UPDATE kstat_datasets SET positive = :positive, positive_declared = :declared "

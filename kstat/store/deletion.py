@@ -7,10 +7,6 @@ from kstat.store.fold_reads import read_folds
 from kstat.store.fold_writes import remove_folds
 from kstat.store.session import Session
 
-_DATASET_FOLDS = (
-    """kstat_stored_evaluations e JOIN kstat_stored_folds f ON f.evaluation_id = e.id"""
-)
-
 
 def delete_evaluations(db: Session, evaluations: Sequence[Evaluation]) -> None:
     """Past comparisons stay, as history; so do the records of MLflow runs, until those go too."""
@@ -24,21 +20,15 @@ def delete_evaluations(db: Session, evaluations: Sequence[Evaluation]) -> None:
 
 def _tidy(db: Session, dataset_id: int) -> None:
     db.run(
-        f"""DELETE FROM kstat_test_sets WHERE dataset_id = :id AND id NOT IN (
-            SELECT f.test_set_id FROM {_DATASET_FOLDS}
+        """DELETE FROM kstat_test_sets WHERE dataset_id = :id AND id NOT IN (
+            SELECT f.test_set_id FROM kstat_stored_evaluations e
+            JOIN kstat_stored_folds f ON f.evaluation_id = e.id
             WHERE e.dataset_id = :id AND f.test_set_id IS NOT NULL)""",
         id=dataset_id,
     )
     if db.value(
         "SELECT 1 FROM kstat_stored_evaluations WHERE dataset_id = :id LIMIT 1", id=dataset_id
     ):
-        # Labels that only a deleted evaluation had must not go on deciding the positive class.
-        db.run(
-            f"""UPDATE kstat_classes SET is_true = code IN (
-                SELECT c.y_true FROM {_DATASET_FOLDS} JOIN kstat_stored_cells c ON c.fold_id = f.id
-                WHERE e.dataset_id = :id) WHERE dataset_id = :id""",
-            id=dataset_id,
-        )
         return
     for table in ("kstat_samples", "kstat_classes"):
         db.run(f"DELETE FROM {table} WHERE dataset_id = :id", id=dataset_id)

@@ -7,15 +7,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from kstat.core.evaluations import Dataset, Evaluation, State
+from kstat.core.evaluations import Completion, Dataset, Evaluation
 from kstat.core.folds import Batch
 from kstat.core.versions import next_version
 from kstat.store.datasets import read_datasets_by_id
 from kstat.store.session import Session
 
 _SELECT = """
-    SELECT id, uid, dataset_id, model, version, version_number, params, state, n_folds, revision,
-           created_at, git_commit, test_train_ratio, recipe
+    SELECT id, uid, dataset_id, model, version, version_number, params, completion, n_folds,
+           revision, created_at, git_commit, test_train_ratio, recipe, imported, ids_are_positions
     FROM kstat_stored_evaluations"""
 
 
@@ -56,7 +56,8 @@ def open_evaluation(
         version=batch.version or name,
         version_number=number,
         params=json.dumps(batch.params, ensure_ascii=False),
-        state=State.UNFINISHED.value,
+        **_state_columns(Completion()),
+        imported=batch.imported,
         n_folds=0,
         ids_are_positions=False,
         revision=0,
@@ -68,25 +69,31 @@ def open_evaluation(
 
 
 def save_evaluation(db: Session, evaluation: Evaluation) -> Evaluation:
-    """Write its state, fold count and ratio as its next revision."""
+    """Write all of it that can change, as its next revision."""
     saved = replace(evaluation, revision=evaluation.revision + 1)
     db.run(
         """UPDATE kstat_stored_evaluations
-           SET state = :state, n_folds = :n_folds, test_train_ratio = :ratio, revision = :revision
+           SET state = :state, completion = :completion, n_folds = :n_folds, revision = :revision,
+               test_train_ratio = :ratio, ids_are_positions = :positions
            WHERE id = :id""",
         id=saved.id,
-        state=saved.state.value,
+        **_state_columns(saved.completion),
         n_folds=saved.n_folds,
         ratio=saved.test_train_ratio,
+        positions=saved.ids_are_positions,
         revision=saved.revision,
     )
     return saved
 
 
-def note_positions(db: Session, evaluation: Evaluation, ids_are_positions: bool) -> None:
-    """Tell the views whether the evaluation's ids name samples."""
-    query = "UPDATE kstat_stored_evaluations SET ids_are_positions = :flag WHERE id = :id"
-    db.run(query, id=evaluation.id, flag=ids_are_positions)
+def _state_columns(completion: Completion) -> dict[str, str]:
+    parts = [completion.running, sorted(completion.contradicted), sorted(completion.failed)]
+    return {"state": completion.state.value, "completion": json.dumps(parts)}
+
+
+def _completion(text: str) -> Completion:
+    running, *folds = json.loads(text)
+    return Completion(running, *(frozenset(map(tuple, keys)) for keys in folds))
 
 
 def _built(rows: Iterable[tuple[Any, ...]], datasets: Sequence[Dataset]) -> list[Evaluation]:
@@ -100,13 +107,15 @@ def _built(rows: Iterable[tuple[Any, ...]], datasets: Sequence[Dataset]) -> list
             version=row[4],
             version_number=row[5],
             params=json.loads(row[6]),
-            state=State(row[7]),
+            completion=_completion(row[7]),
             n_folds=row[8],
             revision=row[9],
             created_at=datetime.fromisoformat(str(row[10])).astimezone(UTC),
             git_commit=row[11],
             test_train_ratio=row[12],
             recipe=row[13],
+            imported=bool(row[14]),
+            ids_are_positions=bool(row[15]),
         )
         for row in rows
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from kstat.core.evaluations import Dataset, StoredFold
+from kstat.core.evaluations import Dataset, Evaluation, StoredFold
 from kstat.core.folds import FoldKey, Predictions
 from kstat.store.packing import unpack_codes, unpack_scores
 from kstat.store.session import Session
@@ -32,6 +32,18 @@ def read_digests(db: Session, evaluation_id: int, keys: Sequence[FoldKey]) -> di
     )
     wanted = set(keys)
     return {(r, number): digest for r, number, digest in rows if (r, number) in wanted}
+
+
+def read_lone_score_class(db: Session, evaluation: Evaluation) -> str | None:
+    """Whose score it is, if the evaluation's first fold has a single column of them."""
+    packed = db.value(
+        """SELECT a.score_classes FROM kstat_stored_folds f
+           JOIN kstat_fold_arrays a ON a.fold_id = f.id
+           WHERE f.evaluation_id = :id ORDER BY f.repeat, f.number LIMIT 1""",
+        id=evaluation.id,
+    )
+    codes = unpack_codes(packed or b"")
+    return evaluation.dataset.classes[codes[0]] if len(codes) == 1 else None
 
 
 def read_predictions(

@@ -12,7 +12,11 @@ _READING_ACTIONS = {
     sqlite3.SQLITE_FUNCTION,
     sqlite3.SQLITE_RECURSIVE,
 }
-_READING_PRAGMAS = {"table_info", "table_xinfo", "table_list"}
+_HARMLESS = {
+    *((sqlite3.SQLITE_PRAGMA, name) for name in ("table_info", "table_xinfo", "table_list")),
+    # json_each asks for this on first use. SQLite itself refuses a real write to that table.
+    (sqlite3.SQLITE_UPDATE, "sqlite_master"),
+}
 
 Answer = tuple[list[str], list[tuple[Any, ...]]]
 
@@ -44,9 +48,7 @@ def run_query(store: Store, query: str) -> Answer:
 def _on_sqlite(driver: Any, query: str) -> Answer:
     # Read-only mode alone would let ATTACH and VACUUM INTO create files.
     def authorize(action: int, first: str | None, *_: str | None) -> int:
-        reads = action in _READING_ACTIONS or (
-            action == sqlite3.SQLITE_PRAGMA and first in _READING_PRAGMAS
-        )
+        reads = action in _READING_ACTIONS or (action, first) in _HARMLESS
         return sqlite3.SQLITE_OK if reads else sqlite3.SQLITE_DENY
 
     driver.set_authorizer(authorize)

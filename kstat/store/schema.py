@@ -105,7 +105,9 @@ evaluations = sa.Table(
     _required("version", sa.Text),
     _required("version_number", sa.Integer),
     _required("params", sa.Text),
-    _required("state", sa.Text),
+    _required("state", sa.Text),  # for the views; it follows from `completion`
+    _required("completion", sa.Text),  # JSON
+    _required("imported", sa.Boolean),
     _required("n_folds", sa.Integer),
     _required("ids_are_positions", sa.Boolean),
     _required("revision", sa.Integer),

@@ -392,6 +392,8 @@ def _create_tables() -> None:
         sa.Column("version_number", sa.Integer(), nullable=False),
         sa.Column("params", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("completion", sa.Text(), nullable=False),
+        sa.Column("imported", sa.Boolean(), nullable=False),
         sa.Column("n_folds", sa.Integer(), nullable=False),
         sa.Column("ids_are_positions", sa.Boolean(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),

@@ -194,6 +194,36 @@ def test_a_gain_below_the_margin_is_not_called_worse():
     assert compare(baseline="model", margin=0.01)["base"]["verdict"] == "worse"
 
 
+def test_seeds_stay_seeds_when_only_one_side_can_show_it():
+    base, model = (as_seeds([with_accuracies(0.8 + gain * np.array(D))] * 10) for gain in (0, 1))
+    log_pair(*(frame.sort_values("sample_id") for frame in (base, model)))
+    log(model.sort_values("sample_id").drop(columns="sample_id"), "anonymous")
+    row = compare(test_train_ratio="1/9")["anonymous"]
+    assert (row["p_value"], "are seeds" in row["note"]) == (None, True)
+
+
+def test_a_seed_that_lacks_a_fold_is_pointed_out_and_passes_no_gate():
+    log_pair(k_fold(wrong=0.5), as_seeds(k_fold(noise=n, wrong=0.05) for n in range(3))[12:])
+    assert "a fold may be missing" in verdict()["note"]
+    assert kstat.gate("model", baseline="base").exit_status == 3
+    with pytest.raises(kstat.InputError, match="more seeds"):
+        verdict(test="mcnemar")
+
+
+def test_the_best_model_on_other_splits_does_not_become_the_baseline():
+    log_pair(k_fold(wrong=0.5), k_fold(wrong=0.1))
+    log(k_fold(seed=9, wrong=0), "stray")
+    verdicts = {name: row["verdict"] for name, row in compare(baseline=None).items()}
+    assert verdicts == {"model": "baseline", "base": "worse", "stray": "not-comparable"}
+
+
+def test_imports_with_other_ratios_do_not_pair():
+    for model, ratio in {"base": "1/9", "model": "1/2"}.items():
+        scores = {"fold": range(3), "accuracy": [0.5, 0.6, 0.8]}
+        kstat.import_scores(scores, model, test_train_ratio=ratio, publish=False)
+    assert "their splits differ" in verdict()["note"]
+
+
 def test_five_by_two_follows_the_baselines_numbering():
     base, model = k_fold(k=2, repeats=5, noise=1), k_fold(k=2, repeats=5, noise=2)
     log_pair(base, model.assign(fold=1 - model.fold, repeat=4 - model.repeat))
@@ -268,7 +298,10 @@ def test_a_fold_without_positives_drops_out_for_both_and_is_counted():
     log_pair(*(f.assign(y_true=f.y_true.where(f.fold != 2, "0")) for f in frames))
     row = verdict(metric="recall")
     assert (row["n_folds"], row["df"]) == (4, 3)
-    assert "Undefined on 1 of 5 folds" in row["note"]
+    assert row["note"] == "Undefined on 1 of 5 folds."
+    assert (
+        kstat.gate("model", baseline="base", metric="recall", not_worse_than=0.9).exit_status == 3
+    )
     assert (
         select("SELECT value FROM kstat_fold_metrics WHERE metric = 'recall' AND fold = 2")
         == [(None,)] * 2
@@ -296,7 +329,10 @@ def test_scores_of_one_class_are_not_compared_with_scores_of_all():
     frame = k_fold(classes=("a", "b", "c"))
     scores = {f"proba_{name}": np.where(frame.y_pred == name, 0.8, 0.1) for name in "abc"}
     log_pair(frame.assign(**scores), frame.assign(proba_a=scores["proba_a"]))
-    assert "different classes" in verdict(metric="roc_auc")["note"]
+    with pytest.raises(kstat.InputError, match="scores for a only"):
+        verdict(metric="roc_auc", positive="b")
+    row = verdict(metric="roc_auc", positive="a")
+    assert (row["positive"], "different classes" in row["note"]) == ("a", True)
 
 
 def test_the_same_question_is_stored_once(db):

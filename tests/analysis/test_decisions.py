@@ -26,6 +26,7 @@ GATE = "gate", "model", "--baseline", "base"
         (D, ["--metric", "roc_auc"], 3),
         (D, ["--min-gain", 0.1, "--not-worse-than", 0.1], 2),
         (D, ["--test", "mean"], 2),
+        (D, ["--not-worse-than", 2], 2),
     ],
 )
 def test_the_gates_exit_status(cli, gains, options, status):

@@ -56,7 +56,7 @@ def test_reading_an_empty_store_does_not_create_it(cli, command, tmp_path):
     ("option", "message"),
     [
         ("--baseline bsae", "Did you mean base?"),
-        ("--baseline base@7", "Known: base@1"),
+        ("--baseline base@7", "the newest of base@1"),
         ("--dataset date", "Did you mean data?"),
         ("--metric acuracy", "Did you mean accuracy"),
         ("--test mcnemer", "Did you mean mcnemar"),

@@ -76,12 +76,17 @@ def test_a_fingerprint_ignores_row_order_and_the_type_of_ids_but_not_labels():
         ({"y_true": [0, 1], "y_score": [-2, 3]}, "--threshold"),
         ({"y_true": [0, 1], "y_score": np.eye(3)[:2]}, "classes=model.classes_"),
         ({"y_true": [0, 1, 2], "y_pred": [0, 1, 2], "y_score": [0.9] * 3}, "--positive"),
-        ({"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.9, 0.1]}, "low where 1 is predicted"),
+        (
+            {"y_true": [0, 1], "y_pred": [0, 1], "y_score": [0.9, 0.1]},
+            "runs against the predictions",
+        ),
         ({"y_true": np.arange(5000) / 7, "y_pred": np.arange(5000) / 7}, "kstat import"),
         ({"y_true": np.arange(60_000), "y_pred": np.arange(60_000)}, "the limit is 50,000"),
         ({"y_true": ["x" * 501], "y_pred": ["a"]}, "the limit is 500"),
         ({"y_true": [1], "y_pred": [1], "ids": ["核" * 700]}, "over 2,000 bytes"),
         ({"y_true": [1], "y_pred": [1], "ids": ["a\0"]}, "NUL"),
+        ({"y_true": [1], "y_pred": [1], "ids": ["caf\udce9"]}, "not UTF-8"),
+        ({"y_true": [0, 1], "y_score": [0.1, 0.9], "threshold": np.nan}, "finite"),
     ],
 )
 def test_bad_rows_are_refused_by_name(columns, message):
@@ -117,6 +122,12 @@ def test_matrix_columns_follow_scikit_learns_order_unless_named():
 def test_a_few_rows_that_disagree_with_their_score_are_normal():
     fold = one_fold(y_true=[0, 0, 1, 1], y_pred=[0, 1, 0, 1], y_score=[0.1, 0.45, 0.55, 0.9])
     assert labels(fold, "y_pred") == ["0", "1", "0", "1"]
+
+
+def test_dates_are_the_same_ids_from_pandas_and_from_numpy():
+    days = pd.date_range("2020-01-01", periods=2, unit="ns")
+    ours, theirs = (one_fold(y_true=[0, 1], y_pred=[0, 1], ids=ids) for ids in (days, days.values))
+    assert ours.fingerprint == theirs.fingerprint
 
 
 def test_a_misspelt_positive_class_gets_the_nearest():

@@ -149,3 +149,73 @@ def test_a_later_import_cannot_turn_a_metric_round_unasked():
     kstat.import_scores(scores, model="a", lower_is_better="regret", publish=False)
     with pytest.raises(kstat.InputError, match="lower is better for regret"):
         kstat.import_scores(scores, model="b", higher_is_better="regret", publish=False)
+
+
+def test_a_version_stays_conflicted_until_every_contradicted_fold_is_replaced(db):
+    log(FIRST)
+    for number in (0, 1):
+        with pytest.raises(kstat.InputError):
+            log(fold(RETRAINED, number))
+    log_block(RETRAINED, [], version=1, replace=True)
+    assert log(fold(RETRAINED, 0), replace=True)["state"] == "conflicted"
+    log_block(RETRAINED, [1], version=1, replace=True)
+    assert versions() == [("1", "finished", 5)]
+
+
+def test_replace_does_not_blend_other_splits_into_a_k_fold():
+    log(FIRST)
+    with pytest.raises(kstat.InputError, match="blend two runs"):
+        log(k_fold(k=2), replace=True)
+    assert log(k_fold(seed=5), replace=True)["replaced"] == 5
+
+
+def test_a_corrected_label_is_no_longer_a_class(db):
+    log(FIRST.assign(y_true=FIRST.y_true.where(FIRST.sample_id != 8, "2")))
+    log(FIRST, replace=True)
+    assert select("SELECT n_folds FROM kstat_leaderboard WHERE metric = 'f1'") == [(5,)]
+
+
+def test_a_failed_fold_is_remembered_until_it_has_a_result():
+    def state(accuracies):
+        scores = {"fold": [*accuracies], "accuracy": [*accuracies.values()]}
+        return kstat.import_scores(scores, model="m", publish=False).rows[0]["state"]
+
+    assert state({0: None, 1: 0.5, 2: 0.6}) == "incomplete"
+    assert state({1: 0.5, 2: 0.6, 3: 0.7}) == "incomplete"
+    assert state({0: 0.4}) == "finished"
+
+
+@pytest.mark.parametrize("logged", [[], [0, 1]])
+def test_logging_all_folds_finishes_a_crashed_block(logged):
+    with pytest.raises(kstat.InputError):
+        log_block(FIRST, [*logged, 99])
+    assert log(FIRST)["state"] == "finished"
+
+
+def test_scores_and_predictions_and_params_of_other_types_never_share_a_version():
+    log(FIRST)
+    kstat.import_scores(
+        {"repeat": [1], "fold": [0], "accuracy": [0.3]}, "model", "data", publish=False
+    )
+    log(fold(FIRST, 0), params={"max_features": 1})
+    log(fold(FIRST, 1), params={"max_features": 1.0})
+    assert [n_folds for *_, n_folds in versions()] == [5, 1, 1, 1]
+
+
+def test_a_loop_that_skips_held_folds_cannot_pass_for_a_retraining(caplog):
+    log_block(FIRST, range(5), version="job")
+    log_block(RETRAINED, [], version="job")
+    assert "finished already" in caplog.text
+    with kstat.evaluation("model", "data", version="job", replace=True, publish=False) as again:
+        assert again.held() == set()
+
+
+def test_a_block_for_each_fold_is_pointed_out(caplog):
+    for number in range(2):
+        log_block(FIRST, [number])
+    assert "Put the loop inside" in caplog.text
+
+
+def test_leave_one_out_ids_that_start_like_positions_still_name_samples():
+    log_block(FIRST.assign(fold=FIRST.sample_id), range(6))
+    assert len(select("SELECT * FROM kstat_sample_errors")) == 6

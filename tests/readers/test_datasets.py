@@ -96,3 +96,11 @@ def test_a_slip_does_not_make_a_numeric_column_nominal(slip):
 def test_refusals(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_text_that_differs_in_every_row_is_not_coded_as_a_feature(tmp_path):
+    path = tmp_path / "churn.csv"
+    path.write_text("customer,age,left\n" + "".join(f"C-{n},{n},{n % 2}\n" for n in range(30)))
+    with pytest.raises(InputError, match='id = "customer"'):
+        read_dataset(path, "left")
+    assert list(read_dataset(path, "left", id="customer").features) == ["age"]

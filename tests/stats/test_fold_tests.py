@@ -91,10 +91,10 @@ def test_a_posterior_with_no_spread():
     assert posterior(mean_difference(D, PLAIN), 0.01) is None
 
 
-def test_undefined_folds_drop_out_and_are_counted():
+def test_undefined_folds_drop_out():
     found = corrected_t(np.append(D, np.nan), 1 / 9, PLAIN)
     assert found.p_value == approx(0.168321, abs=1e-6)
-    assert "1 of 11" in found.note
+    assert found.df == 9
     assert corrected_t(np.array([0.1, np.nan]), 1 / 9, PLAIN).p_value is None
     assert corrected_t(np.array([np.nan]), 1 / 9, PLAIN).diff is None
 

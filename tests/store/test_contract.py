@@ -173,6 +173,7 @@ def test_threads_and_forks_share_a_block(db):
         "ATTACH 'other.db' AS other",
         "VACUUM INTO 'other.db'",
         "PRAGMA journal_mode = WAL",
+        "UPDATE sqlite_master SET sql = ''",
         "SELEC 1",
         "",
     ],
@@ -183,6 +184,11 @@ def test_sql_cannot_write(db, statement, tmp_path):
         kstat.sql(statement)
     assert select("SELECT COUNT(*) FROM kstat_predictions WHERE model LIKE 'mod%';") == [(60,)]
     assert {path.name for path in tmp_path.iterdir()} <= {"kstat.db"}
+
+
+def test_sql_can_unpack_params():
+    log(k_fold(), params={"C": 2})
+    assert select("SELECT key, value FROM kstat_evaluations, json_each(params)") == [("C", 2)]
 
 
 def test_sql_keeps_columns_of_one_name_and_gives_plain_numbers(db):

@@ -2,8 +2,8 @@
 
 import re
 
+from kstat.core.titles import name_key
 from kstat.metrics.catalog import METRICS, find_metric
-from kstat.readers.titles import name_key
 
 _ALIASES = {
     "accuracy": "acc correct classif.acc",

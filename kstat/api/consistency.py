@@ -1,0 +1,105 @@
+"""Checks of new folds against those that an evaluation already holds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kstat.core.design import Identity, Kind
+from kstat.core.errors import InputError
+from kstat.core.evaluations import Evaluation
+from kstat.core.folds import Batch, Fold
+from kstat.core.intake import two_labels
+from kstat.core.labels import check_classes
+from kstat.core.pairing import Layout
+from kstat.core.scores import Scores, check_against_predictions
+from kstat.metrics.measure import pooled
+from kstat.store.datasets import is_relabelled
+from kstat.store.fold_reads import read_folds, read_lone_score_class, read_predictions
+from kstat.store.session import Session
+from kstat.store.test_sets import read_test_sets, sample_names
+
+# With more, all of an evaluation's scores may not fit in memory.
+_FEW_CLASSES = 100
+
+
+def shares_samples(db: Session, evaluation: Evaluation, fold: Fold) -> bool:
+    """Whether the fold has a sample in common with the stored fold of the same number."""
+    stored = next(f for f in read_folds(db, [evaluation.id])[evaluation.id] if f.key == fold.key)
+    if stored.test_set_id is None or fold.predictions is None:
+        return True
+    test_set = read_test_sets(db, [stored.test_set_id])[stored.test_set_id]
+    ids = fold.predictions.ids
+    if ids is None or test_set.samples is None or (fold.counts_rows and test_set.counts_rows):
+        return fold.label_sequence == test_set.label_sequence
+    return not set(ids).isdisjoint(sample_names(db, evaluation.dataset, test_set.samples))
+
+
+def is_k_fold(db: Session, evaluation: Evaluation) -> bool:
+    layout = _layout(db, evaluation)
+    return bool(layout.folds) and layout.design().kind is Kind.K_FOLD
+
+
+def check_same_score_class(db: Session, evaluation: Evaluation, batch: Batch) -> None:
+    """Whose a bare score is depends on the classes known so far, which must not flip it."""
+    rows = batch.folds[0].predictions if batch.folds else None
+    if rows is None or len(rows.score_classes) != 1 or batch.positive is not None:
+        return
+    stored = read_lone_score_class(db, evaluation)
+    if stored not in (None, rows.score_classes[0]):
+        raise InputError(
+            f"The scores of {evaluation.name} on {batch.dataset} were taken as those of {stored}, "
+            f"and these would be those of {rows.score_classes[0]}. Say whose they are with "
+            "--positive, a column proba_<class> or classes=[<class>], in a new --version."
+        )
+
+
+def check_as_a_whole(db: Session, evaluation: Evaluation, bare_scores: bool) -> None:
+    """The checks of a batch that a fold with one class slips through, as in leave-one-out."""
+    dataset, folds = evaluation.dataset, read_folds(db, [evaluation.id])[evaluation.id]
+    with_scores = len(dataset.classes) <= _FEW_CLASSES
+    rows = pooled(read_predictions(db, dataset, folds, scores=with_scores))
+    true, predicted = (
+        [dataset.classes[code] for code in np.flatnonzero(np.bincount(labels))]
+        for labels in (rows.y_true, rows.y_pred)
+    )
+    check_classes(true, predicted, dataset.true_classes)
+    by_lower_case = {name.lower(): name for name in true}
+    for name in set(predicted) - dataset.true_classes:
+        if name.lower() in by_lower_case:
+            raise InputError(
+                f"{name} is predicted, but the true label is {by_lower_case[name.lower()]}. "
+                "Spell them alike."
+            )
+    if rows.scores is not None:
+        scores = Scores(rows.score_classes, rows.scores)
+        check_against_predictions(scores, rows.classes, rows.y_pred, bare_scores)
+
+
+def with_checked_labels(db: Session, evaluation: Evaluation, written: Sequence[Fold]) -> Evaluation:
+    """Refuse an evaluation in which an id has two true labels, unless its ids are positions."""
+    dataset = evaluation.dataset
+    counting = evaluation.ids_are_positions or any(fold.counts_rows for fold in written)
+    # Nearly always neither holds, and logging a fold then reads none of the others.
+    if not counting and not is_relabelled(db, dataset):
+        return evaluation
+    layout = _layout(db, evaluation)
+    if layout.identity is not Identity.IDS:
+        return replace(evaluation, ids_are_positions=counting)
+    test_sets = layout.test_sets
+    samples = np.concatenate([t.samples for t in test_sets.values() if t.samples is not None])
+    y_true = np.concatenate([test_set.y_true for test_set in test_sets.values()])
+    if (rows := two_labels(samples, y_true)) is not None:
+        (name,) = sample_names(db, dataset, samples[rows[:1]])
+        first, second = (dataset.classes[code] for code in y_true[rows])
+        raise InputError(
+            f"Sample {name} would have two true labels in {evaluation.name} on {dataset.name}: "
+            f"{first} and {second}. An id must name the same sample in every fold; if a label "
+            "was corrected, log all folds again as a new --version."
+        )
+    return replace(evaluation, ids_are_positions=False)
+
+
+def _layout(db: Session, evaluation: Evaluation) -> Layout:
+    folds = read_folds(db, [evaluation.id])[evaluation.id]
+    return Layout(folds, read_test_sets(db, {f.test_set_id for f in folds if f.test_set_id}))

@@ -1,6 +1,5 @@
 """Every command, from Python and from the command line, on inputs of each shape."""
 
-import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 
@@ -61,12 +60,12 @@ def table(postgres: str | None) -> Iterator[str]:
 def _measure(shape: dict, server: str | None, peer_seconds: dict[str, float]) -> list[str]:
     cells = []
     with scratch(), new_database(server) if server else nullcontext("kstat.db") as db:
-        inputs.predictions(**shape, seed=os.getpid()).to_csv(FILE, index=False)
+        inputs.predictions(**shape, seed=18).to_csv(FILE, index=False)
         for command, (function, peer) in FEATURES.items():
             ours = timed(lambda: function(db=db, publish=False))  # noqa: B023
             whole = process(*KSTAT, *command.split(), "--db", db, "--no-publish")
             if peer and command not in peer_seconds:
                 peer_seconds[command] = timed(peer)
-            ratio = f" ({peer_seconds[command] / ours:.2g}x)" if peer else ""
+            ratio = f" ({peer_seconds[command] / ours:.1f}x)" if peer else ""
             cells.append(f"{duration(ours)}{ratio}, {duration(whole)}")
     return cells

@@ -38,7 +38,10 @@ class Figure:
         missed = self.target is not None and ratio < self.target
         cells = (
             *(self.work, self.peer, duration(self.kstat_seconds), duration(self.peer_seconds)),
-            *(f"{ratio:.3g}x", "" if self.target is None else f"{self.target:g}x"),
+            *(
+                f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x",
+                "" if self.target is None else f"{self.target:g}x",
+            ),
             " ".join(filter(None, ["**missed**" * missed, self.note])),
         )
         return f"| {' | '.join(cells)} |"

@@ -88,7 +88,9 @@ def _from_arrow(name: str, table: Any) -> Table:
 
 def _read_parquet(file: File) -> Table:
     with file.raw() as raw:
-        return _from_arrow(file.name, pq.ParquetFile(raw).read())
+        # Read ahead, a large file's pages would all be held beside the table.
+        parquet = pq.ParquetFile(raw, pre_buffer=False, buffer_size=2**20)
+        return _from_arrow(file.name, parquet.read(use_threads=False))
 
 
 def _read_json(file: File) -> Table:

@@ -83,10 +83,9 @@ class Session:
                 f"INSERT INTO {into} VALUES {','.join([row] * _ROWS_PER_STATEMENT)}",
                 (values[start : start + step] for start in range(0, whole, step)),
             )
-        self._cursor.executemany(
-            f"INSERT INTO {into} VALUES {row}",
-            (values[start : start + width] for start in range(whole, len(values), width)),
-        )
+        if rest := values[whole:]:
+            rows = ",".join([row] * (len(rest) // width))
+            self._cursor.execute(f"INSERT INTO {into} VALUES {rows}", rest)
 
 
 @cache

@@ -70,12 +70,14 @@ def sample_names(db: Session, dataset: Dataset, numbers: IntArray) -> TextArray:
 
 def _number_samples(db: Session, dataset: Dataset, folds: Sequence[Coding]) -> list[IntArray]:
     """The sample numbers of each fold that has ids; new ids get the next free ones."""
-    import pandas as pd
-
     named = [(fold.rows.ids, fold.y_true) for fold in folds if fold.rows.ids is not None]
     if not named:
         return []
-    places, names = pd.factorize(np.concatenate([ids for ids, _ in named]))
+    place_of: dict[str, int] = {}
+    places = np.array(
+        [place_of.setdefault(n, len(place_of)) for ids, _ in named for n in ids.tolist()]
+    )
+    names = [*place_of]
     y_true = np.concatenate([labels for _, labels in named])
     labels = np.empty(len(names), dtype=np.int32)
     labels[places] = y_true
@@ -86,21 +88,20 @@ def _number_samples(db: Session, dataset: Dataset, folds: Sequence[Coding]) -> l
             "SELECT name, number, first_label FROM kstat_samples "
             "WHERE dataset_id = :id AND name IN :names",
             id=dataset.id,
-            names=names.tolist(),
+            names=names,
         )
     ):
-        place_of = {name: place for place, name in enumerate(names.tolist())}
         found = [place_of[row[0]] for row in known]
         numbers[found], labels[found] = [row[1] for row in known], [row[2] for row in known]
-    new = np.flatnonzero(numbers < 0)
-    numbers[new] = np.arange(len(new)) + (0 if last is None else last + 1)
-    db.insert(
-        "kstat_samples",
-        dataset_id=np.full(len(new), dataset.id),
-        number=numbers[new],
-        name=names[new],
-        first_label=labels[new],
-    )
+    if len(new := np.flatnonzero(numbers < 0)):
+        numbers[new] = np.arange(len(new)) + (0 if last is None else last + 1)
+        db.insert(
+            "kstat_samples",
+            dataset_id=np.full(len(new), dataset.id),
+            number=numbers[new],
+            name=np.array(names, dtype=object)[new],
+            first_label=labels[new],
+        )
     if (labels[places] != y_true).any():
         db.run("UPDATE kstat_datasets SET relabelled = TRUE WHERE id = :id", id=dataset.id)
     return np.split(numbers[places], np.cumsum([len(ids) for ids, _ in named[:-1]], dtype=np.intp))

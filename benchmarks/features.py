@@ -1,5 +1,6 @@
 """Every command, from Python and from the command line, on inputs of each shape."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import nullcontext
 
@@ -13,7 +14,8 @@ SHAPES = {
     "huge folds, text ids": {"samples": 500_000, "folds": 5, "text_ids": True},
     "1,000 classes": {"samples": 50_000, "folds": 5, "classes": 1000},
 }
-FILE = "predictions.csv"
+FILE, SCORES = "predictions.csv", "scores.csv"
+QUERY = "SELECT model, y_true, SUM(n) FROM kstat_confusion WHERE y_true <> y_pred GROUP BY 1, 2"
 # The command line, the same from Python, and a peer that starts from the file.
 FEATURES = {
     f"log {FILE} --version shell": (
@@ -40,6 +42,12 @@ FEATURES = {
         lambda **w: kstat.plot("confusion", "m0", dataset="d0", output="plot.png", **w),
         lambda: peers.confusion_plot_from_file(FILE),
     ),
+    f"sql '{QUERY}'": (lambda **w: kstat.sql(QUERY, **w), lambda: peers.confusion_from_file(FILE)),
+    f"import {SCORES} --experiment shell": (
+        lambda **w: kstat.import_scores(SCORES, experiment="scores", **w),
+        lambda: peers.store_scores(SCORES),
+    ),
+    "sync --tracking-uri sqlite:///shell.db": (lambda db, publish: kstat.sync(db=db), None),
     "list": (kstat.list, None),
     "delete m1@shell --yes": (lambda **w: kstat.delete("m1@1", yes=True, **w), None),
 }
@@ -60,10 +68,12 @@ def table(postgres: str | None) -> Iterator[str]:
 def _measure(shape: dict, server: str | None, peer_seconds: dict[str, float]) -> list[str]:
     cells = []
     with scratch(), new_database(server) if server else nullcontext("kstat.db") as db:
-        inputs.predictions(**shape, seed=18).to_csv(FILE, index=False)
+        frame = inputs.predictions(**shape, seed=18)
+        frame.to_csv(FILE, index=False)
+        peers.accuracies(frame).to_csv(SCORES)
         for command, (function, peer) in FEATURES.items():
             ours = timed(lambda: function(db=db, publish=False))  # noqa: B023
-            whole = process(*KSTAT, *command.split(), "--db", db, "--no-publish")
+            whole = process(*KSTAT, *shlex.split(command), "--db", db, "--no-publish")
             if peer and command not in peer_seconds:
                 peer_seconds[command] = timed(peer)
             ratio = f" ({peer_seconds[command] / ours:.1f}x)" if peer else ""

@@ -94,10 +94,21 @@ def corrected_t_tests(accuracies, all_pairs):
     return pd.DataFrame(found)
 
 
+def accuracies(frame):
+    return frame.assign(accuracy=frame.y_true == frame.y_pred).groupby(FOLD).accuracy.mean()
+
+
 def compare_from_file(file, all_pairs=False):
-    frame = pd.read_csv(file)
-    accuracies = frame.assign(right=frame.y_true == frame.y_pred).groupby(FOLD).right.mean()
-    return corrected_t_tests(accuracies, all_pairs)
+    return corrected_t_tests(accuracies(pd.read_csv(file)), all_pairs)
+
+
+def confusion_from_file(file):
+    return pd.read_csv(file).query("y_true != y_pred").groupby(["model", "y_true"]).size()
+
+
+def store_scores(file):
+    with closing(sqlite3.connect("peer.db")) as connection:
+        pd.read_csv(file).to_sql("scores", connection, if_exists="replace")
 
 
 def mcnemar_and_diff(baseline_file, model_file):

@@ -73,7 +73,8 @@ def _measure(shape: dict, server: str | None, peer_seconds: dict[str, float]) ->
         peers.accuracies(frame).to_csv(SCORES)
         for command, (function, peer) in FEATURES.items():
             ours = timed(lambda: function(db=db, publish=False))  # noqa: B023
-            whole = process(*KSTAT, *shlex.split(command), "--db", db, "--no-publish")
+            quiet = [] if command.startswith("sync") else ["--no-publish"]
+            whole = process(*KSTAT, *shlex.split(command), "--db", db, *quiet)
             if peer and command not in peer_seconds:
                 peer_seconds[command] = timed(peer)
             ratio = f" ({peer_seconds[command] / ours:.1f}x)" if peer else ""

@@ -130,9 +130,9 @@ class OpenEvaluation:
         batch = replace(self._header, folds=folds)
         with recording(self._workspace) as db:
             current = self._current(db)
-            todo = plan_for(db, batch, current)
-            updated = apply(db, current, batch, todo)
-            if todo.to_store or updated.completion != current.completion:
+            planned = plan_for(db, batch, current)
+            updated = apply(db, current, batch, planned)
+            if planned.to_store or updated.completion != current.completion:
                 # Another worker's block may have ended, but this one is still adding folds.
                 updated = _save(db, updated, running=True)
         self._bare_scores |= rows.y_score is not None and rows.names_no_score_class

@@ -98,13 +98,13 @@ def plan_for(db: Session, batch: Batch, target: Evaluation | None) -> Plan:
     return plan(batch, target, held, partial(shares_samples, db, target))
 
 
-def apply(db: Session, evaluation: Evaluation, batch: Batch, todo: Plan) -> Evaluation:
+def apply(db: Session, evaluation: Evaluation, batch: Batch, planned: Plan) -> Evaluation:
     """Write the plan's folds. The evaluation that it returns is yet to be saved."""
     dataset, was_k_fold = evaluation.dataset, False
-    if todo.to_remove:
+    if planned.to_remove:
         was_k_fold = is_k_fold(db, evaluation)
         stored = fold_reads.read_folds(db, [evaluation.id])[evaluation.id]
-        gone = set(todo.to_remove)
+        gone = set(planned.to_remove)
         fold_writes.remove_folds(db, evaluation.id, [f.id for f in stored if f.key in gone])
         dataset = recount_classes(db, dataset)
     dataset = learn_classes(db, dataset, batch)
@@ -115,13 +115,13 @@ def apply(db: Session, evaluation: Evaluation, batch: Batch, todo: Plan) -> Eval
         evaluation,
         dataset=dataset,
         completion=after_batch(evaluation.completion, batch),
-        n_folds=evaluation.n_folds - len(todo.to_remove) + len(todo.to_store),
+        n_folds=evaluation.n_folds - len(planned.to_remove) + len(planned.to_store),
         test_train_ratio=batch.test_train_ratio or evaluation.test_train_ratio,
     )
-    if todo.to_store:
-        fold_ids = fold_writes.write_folds(db, evaluation, todo.to_store)
-        evaluation = with_checked_labels(db, evaluation, todo.to_store)
-        store_metrics(db, evaluation, fold_ids, todo.to_store)
+    if planned.to_store:
+        fold_ids = fold_writes.write_folds(db, evaluation, planned.to_store)
+        evaluation = with_checked_labels(db, evaluation, planned.to_store)
+        store_metrics(db, evaluation, fold_ids, planned.to_store)
     if was_k_fold and len(batch.folds) < evaluation.n_folds and not is_k_fold(db, evaluation):
         raise InputError(
             f"These folds are other splits than the rest of {evaluation.name} on {dataset.name}, "
@@ -135,19 +135,19 @@ def apply(db: Session, evaluation: Evaluation, batch: Batch, todo: Plan) -> Eval
 def _record(db: Session, workspace: Workspace, batch: Batch) -> Receipt:
     dataset = ensure_dataset(db, workspace.experiment, batch.dataset)
     versions = evaluations.read_versions(db, dataset, batch.model)
-    todo = plan_for(db, batch, candidate(versions, batch))
-    before = todo.target or evaluations.open_evaluation(db, dataset, batch, workspace.git_commit)
-    evaluation = apply(db, before, batch, todo)
+    planned = plan_for(db, batch, candidate(versions, batch))
+    before = planned.target or evaluations.open_evaluation(db, dataset, batch, workspace.git_commit)
+    evaluation = apply(db, before, batch, planned)
     evaluation = replace(evaluation, completion=after_call(evaluation, batch))
-    if todo.to_store or todo.to_remove or _status(evaluation) != _status(before):
+    if planned.to_store or planned.to_remove or _status(evaluation) != _status(before):
         evaluation = save(db, evaluation)
-    replaced = len(set(todo.to_remove).difference(batch.failed))
+    replaced = len(set(planned.to_remove).difference(batch.failed))
     return Receipt(
         evaluation,
-        added=len(todo.to_store) - replaced,
+        added=len(planned.to_store) - replaced,
         replaced=replaced,
-        already_held=len(batch.folds) - len(todo.to_store),
-        newest=versions[-1].version if todo.target else evaluation.version,
+        already_held=len(batch.folds) - len(planned.to_store),
+        newest=versions[-1].version if planned.target else evaluation.version,
     )
 
 

@@ -191,8 +191,10 @@ def _check_length(name: str, length: int, size: int) -> None:
 def _whole_numbers(
     rows: PredictionRows, column: Any, name: str, size: int, least: int = 0
 ) -> IntArray:
+    if column is None or (isinstance(column, int) and least <= column <= MAX_NUMBER):
+        return np.full(size, column or 0, dtype=np.int64)
     try:
-        values = np.asarray(0 if column is None else column, dtype=np.float64)
+        values = np.asarray(column, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a whole number: {error}.") from error
     if values.ndim:

@@ -74,6 +74,8 @@ def read_fold_metrics(
 def write_summaries(db: Session, evaluation: Evaluation, summaries: Mapping[str, Summary]) -> None:
     """Replace all of the evaluation's summaries."""
     db.run("DELETE FROM kstat_summaries WHERE evaluation_id = :id", id=evaluation.id)
+    if not summaries:  # as after each fold of a running block
+        return
     metric_ids = _metric_ids(db, evaluation.dataset.experiment_id, summaries)
     db.insert_rows(
         "kstat_summaries",

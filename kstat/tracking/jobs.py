@@ -124,7 +124,7 @@ def _mirror(store: Store, address: Address, asked: Backlog, thorough: bool) -> S
         note = "was deleted in MLflow; restored"
     if thorough:
         publisher.survey()
-    todo = backlog()
-    tell(Progress(total=todo.size))
-    publisher.catch_up(todo)
-    return Synced(name, destination.mlflow_id, sum(todo.due.values()), todo.stale, note)
+    due = backlog()
+    tell(Progress(total=due.size))
+    publisher.catch_up(due)
+    return Synced(name, destination.mlflow_id, sum(due.due.values()), due.stale, note)

@@ -69,7 +69,7 @@ class Table:
             coded = encode(column, name)
             return replace(coded, codes=coded.codes.astype(np.int32))
         # Arrow's own codes take half the time and memory of pandas'.
-        chunks = column.array.__arrow_array__().dictionary_encode().chunks
+        chunks = pa.table({"cells": column})["cells"].dictionary_encode().chunks
         distinct = encode(from_arrow(chunks[-1].dictionary), name)
         codes = distinct.codes.astype(np.int32)
         return Coded(distinct.values, np.concatenate([codes[c.indices.to_numpy()] for c in chunks]))

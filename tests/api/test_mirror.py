@@ -245,7 +245,7 @@ def test_the_users_own_mlflow_is_left_as_it_was(mlflow_server, experiment, monke
     monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME")
     own = mlflow.set_experiment(f"{experiment}-own")
     with mlflow.start_run() as run, mlflow.set_active_model(name="own") as model:
-        environment = dict(os.environ)
+        environment, before = dict(os.environ), mlflow.get_run(run.info.run_id).to_dictionary()
         kstat.log(predictions([0]), "m", experiment=experiment)
         with kstat.evaluation("m", version=1, experiment=experiment) as evaluation:
             evaluation.log_fold(**fold(1))
@@ -253,7 +253,7 @@ def test_the_users_own_mlflow_is_left_as_it_was(mlflow_server, experiment, monke
         assert mlflow.active_run().info.run_id == run.info.run_id
         assert mlflow.get_active_model_id() == model.model_id
         assert not mlflow.get_logged_model(model.model_id).metrics
-        assert mlflow.get_run(run.info.run_id).to_dictionary() == run.to_dictionary()
+        assert mlflow.get_run(run.info.run_id).to_dictionary() == before
     assert list(mlflow.search_runs()["experiment_id"]) == [own.experiment_id]
     Mirrored(mlflow_server, experiment).assert_complete(2)
 

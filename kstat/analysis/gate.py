@@ -40,7 +40,7 @@ def decide(duel: Duel, alpha: float, allow_unverified: bool) -> tuple[Decision, 
 
 
 def _whats_missing(match: Match) -> str | None:
-    if match.pairing.model.has_uneven_seeds or match.design.has_uneven_seeds:
+    if match.has_uneven_seeds:
         return "A gate needs every seed on every test set."
     if match.design.kind is not Kind.LEAVE_ONE_OUT and np.isnan(match.differences).any():
         return "A gate needs the metric on every fold; stratify the folds, or use fewer."

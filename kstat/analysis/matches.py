@@ -43,6 +43,10 @@ class Match:
         return self.model.has_groups or self.baseline.has_groups
 
     @property
+    def has_uneven_seeds(self) -> bool:
+        return self.pairing.model.has_uneven_seeds or self.design.has_uneven_seeds
+
+    @property
     def has_seeds(self) -> bool:
         return max(len(self.model.folds), len(self.baseline.folds)) > len(self.design.splits)
 

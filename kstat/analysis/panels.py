@@ -98,8 +98,7 @@ def evaluations_of(panels: Sequence[Panel]) -> list[Evaluation]:
 def members_of(db: Session, lineup: Lineup, repeat: int | None) -> dict[str, Entry | Absentee]:
     usable = [e.id for e in lineup.entries.values() if e is not None and not e.why_unusable]
     folds_of = read_folds(db, usable)
-    used = {fold.test_set_id for folds in folds_of.values() for fold in folds}
-    test_sets = read_test_sets(db, filter(None, used))
+    test_sets = read_test_sets(db, (fold for folds in folds_of.values() for fold in folds))
     layouts: dict[Hashable, Layout] = {}
 
     def layout_of(folds: Sequence[StoredFold]) -> Layout:

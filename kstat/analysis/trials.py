@@ -22,7 +22,7 @@ class Trial(NamedTuple):
 
 def trials(match: Match) -> dict[int, Trial]:
     """One for each repeat and training seed, by the repeat's number."""
-    if match.pairing.model.has_uneven_seeds or match.design.has_uneven_seeds:
+    if match.has_uneven_seeds:
         raise Unsuited("Some test sets have more seeds than others. Leave --test out.")
     found: list[tuple[int, Trial]] = []
     for repeat, keys in _repeats(match):

@@ -28,7 +28,7 @@ def shares_samples(db: Session, evaluation: Evaluation, fold: Fold) -> bool:
     stored = next(f for f in read_folds(db, [evaluation.id])[evaluation.id] if f.key == fold.key)
     if stored.test_set_id is None or fold.predictions is None:
         return True
-    test_set = read_test_sets(db, [stored.test_set_id])[stored.test_set_id]
+    test_set = read_test_sets(db, [stored])[stored.test_set_id]
     ids = fold.predictions.ids
     if ids is None or test_set.samples is None or (fold.counts_rows and test_set.counts_rows):
         return fold.label_sequence == test_set.label_sequence
@@ -102,4 +102,4 @@ def with_checked_labels(db: Session, evaluation: Evaluation, written: Sequence[F
 
 def _layout(db: Session, evaluation: Evaluation) -> Layout:
     folds = read_folds(db, [evaluation.id])[evaluation.id]
-    return Layout(folds, read_test_sets(db, {f.test_set_id for f in folds if f.test_set_id}))
+    return Layout(folds, read_test_sets(db, folds))

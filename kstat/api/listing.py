@@ -72,8 +72,7 @@ def _chosen(
 
 def _designs(db: Session, evaluations: Sequence[Evaluation]) -> dict[int, str]:
     folds_of = read_folds(db, [evaluation.id for evaluation in evaluations])
-    used = {fold.test_set_id for folds in folds_of.values() for fold in folds if fold.test_set_id}
-    test_sets = read_test_sets(db, used)
+    test_sets = read_test_sets(db, (fold for folds in folds_of.values() for fold in folds))
     return {
         evaluation_id: Layout(folds, test_sets).design().name
         for evaluation_id, folds in folds_of.items()

@@ -52,10 +52,6 @@ class Metric:
     def needs_costs(self) -> bool:
         return Needs.COSTS in self.needs
 
-    @property
-    def is_proportion(self) -> bool:
-        return self.trials is not None
-
 
 def _averages(name: str, figure: labels.ClassFigure, stored: bool = True) -> list[Metric]:
     return [

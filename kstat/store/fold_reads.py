@@ -69,7 +69,7 @@ def read_predictions(
             ids=[fold.id for fold in folds],
         )
     }
-    test_sets = read_test_sets(db, {f.test_set_id for f in folds if f.test_set_id is not None})
+    test_sets = read_test_sets(db, folds)
     numbers = {id_: t.samples for id_, t in test_sets.items() if ids and t.samples is not None}
     names = {}
     if numbers:

@@ -10,6 +10,7 @@ from kstat.core.arrays import FloatArray, IntArray
 from kstat.core.evaluations import Dataset, Evaluation, TestSet
 from kstat.core.folds import Fold, Predictions
 from kstat.core.labels import sorted_classes
+from kstat.metrics.confusion import count_cells
 from kstat.store.packing import pack_codes, pack_scores
 from kstat.store.session import Session
 from kstat.store.test_sets import Coding, ensure_test_sets
@@ -48,7 +49,7 @@ def write_folds(db: Session, evaluation: Evaluation, folds: Sequence[Fold]) -> r
         arrays = [_arrays(fold_id, coding, code_of) for fold_id, coding in codings.items()]
         db.insert_rows("kstat_fold_arrays", arrays)
         scores = [_shown_scores(coding.rows, shown[fold_id]) for fold_id, coding in codings.items()]
-        _write_rows(db, codings, [*test_sets.values()], scores, len(dataset.classes))
+        _write_rows(db, codings, [*test_sets.values()], scores, dataset.classes)
     return fold_ids
 
 
@@ -125,7 +126,7 @@ def _write_rows(
     codings: dict[int, Coding],
     test_sets: Sequence[TestSet],
     scores: Sequence[FloatArray | None],
-    n_classes: int,
+    classes: tuple[str, ...],
 ) -> None:
     sizes = [len(test_set.y_true) for test_set in test_sets]
     fold_ids, fold = np.array([*codings]), np.repeat(np.arange(len(sizes)), sizes)
@@ -142,13 +143,13 @@ def _write_rows(
     in_key_order = np.argsort((fold << 32) + sample, kind="stable")
     db.insert("kstat_stored_predictions", **{k: v[in_key_order] for k, v in columns.items()})
 
-    shape = len(sizes), n_classes, n_classes
-    cells, counts = np.unique(
-        np.ravel_multi_index((fold, y_true, y_pred), shape), return_counts=True
-    )
-    cell_fold, true, predicted = np.unravel_index(cells, shape)
+    cells = count_cells(classes, fold, y_true, y_pred)
     db.insert(
-        "kstat_stored_cells", fold_id=fold_ids[cell_fold], y_true=true, y_pred=predicted, n=counts
+        "kstat_stored_cells",
+        fold_id=fold_ids[cells.fold],
+        y_true=cells.true,
+        y_pred=cells.predicted,
+        n=cells.n,
     )
 
 

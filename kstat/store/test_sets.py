@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kstat.core.arrays import IntArray, TextArray
-from kstat.core.evaluations import Dataset, TestSet
+from kstat.core.evaluations import Dataset, StoredFold, TestSet
 from kstat.core.folds import Fold, Predictions
 from kstat.store.packing import pack_codes, unpack_codes
 from kstat.store.session import Session
@@ -22,8 +22,10 @@ class Coding:
     y_pred: IntArray
 
 
-def read_test_sets(db: Session, ids: Iterable[int]) -> dict[int, TestSet]:
-    return {found.id: found for _, found in _read(db, "id IN :ids", ids=list(ids))}
+def read_test_sets(db: Session, folds: Iterable[StoredFold]) -> dict[int, TestSet]:
+    """The folds' test sets by id; a fold with scores only has none."""
+    ids = list({fold.test_set_id for fold in folds} - {None})
+    return {found.id: found for _, found in _read(db, "id IN :ids", ids=ids)}
 
 
 def ensure_test_sets(db: Session, dataset: Dataset, folds: Sequence[Coding]) -> list[TestSet]:

@@ -114,8 +114,10 @@ def _label(
     predicted = None if rows.y_pred is None else _complete(rows, rows.y_pred, "y_pred", len(true))
     named = None if rows.classes is None else [as_text(label) for label in rows.classes]
     true_spellings, predicted_spellings = true.used(), [] if predicted is None else predicted.used()
-    if named is None and hasattr(rows.y_score, "columns"):  # a frame, perhaps headed by classes
-        headers = [as_text(name).removeprefix("proba_") for name in rows.y_score.columns]
+    columns = getattr(rows.y_score, "columns", None)
+    # A frame may be headed by classes, but the range that pandas gives it by default names none.
+    if named is None and columns is not None and not hasattr(columns, "step"):
+        headers = [as_text(name).removeprefix("proba_") for name in columns]
         named = headers if set(true_spellings) <= set(headers) else None
     name_of = class_names([*true_spellings, *predicted_spellings, *(named or [])], known)
     true_names = list(dict.fromkeys(name_of[spelling] for spelling in true_spellings))

@@ -55,6 +55,13 @@ def test_a_frame_of_scores_is_read_by_its_headers():
     assert auc() == [(1,)]
 
 
+def test_a_frames_default_headers_are_not_taken_for_classes():
+    with kstat.evaluation("model", publish=False) as evaluation:
+        evaluation.log_fold(0, [1, 2, 3], y_score=pd.DataFrame(np.eye(3)))
+        evaluation.log_fold(1, [1, 2], y_score=pd.DataFrame(np.eye(3)[:2]))
+    assert select("SELECT mean FROM kstat_leaderboard WHERE metric = 'accuracy'") == [(1,)]
+
+
 def test_series_that_are_not_aligned_are_refused():
     y = pd.Series(TRUE, index=np.arange(30) + 100)
     with (

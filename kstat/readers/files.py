@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import os
 import re
 import sys
 import tempfile
@@ -49,7 +50,10 @@ class File:
         return (path.with_suffix("") if path.suffix in _COMPRESSIONS else path).suffix
 
     def raw(self) -> Any:
-        return Path(self.name).open("rb") if self.content is None else io.BytesIO(self.content)
+        """Its bytes. Arrow closes the stream when nothing refers to it."""
+        if self.content is not None:
+            return pa.BufferReader(self.content)
+        return pa.OSFile(os.fsencode(self.name))  # as bytes, since the name may not be UTF-8
 
     @contextmanager
     def text(self) -> Iterator[io.TextIOWrapper]:

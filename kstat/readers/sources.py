@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from typing import Any
 
 import arff
@@ -15,7 +17,7 @@ from kstat.core.errors import InputError, listed
 from kstat.core.text import as_text
 from kstat.readers.delimited import HeaderScore, read_delimited
 from kstat.readers.files import File
-from kstat.readers.table import INDEX, Table, build_table, from_arrow
+from kstat.readers.table import INDEX, Deferred, Table, build_table, from_arrow
 
 _NOT_TABLES = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".pkl", ".npy", ".npz", ".rds", ".feather")
 _ARFF_ATTRIBUTE = re.compile(
@@ -35,7 +37,7 @@ def read_table(source: Any, header_score: HeaderScore, encoding: str | None = No
 
 
 def _from_file(path: str, header_score: HeaderScore, encoding: str | None) -> Table:
-    try:
+    with _as_unreadable(path):
         file = File.at(path, encoding)
         if file.extension in _NOT_TABLES:
             raise InputError(
@@ -43,6 +45,12 @@ def _from_file(path: str, header_score: HeaderScore, encoding: str | None) -> Ta
             )
         reader = _READERS.get(file.extension)
         return reader(file) if reader else read_delimited(file, header_score)
+
+
+@contextmanager
+def _as_unreadable(path: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, pa.ArrowInvalid) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
 
@@ -87,10 +95,18 @@ def _from_arrow(name: str, table: Any) -> Table:
 
 
 def _read_parquet(file: File) -> Table:
-    with file.raw() as raw:
-        # Read ahead, a large file's pages would all be held beside the table.
-        parquet = pq.ParquetFile(raw, pre_buffer=False, buffer_size=2**20)
-        return _from_arrow(file.name, parquet.read(use_threads=False))
+    """Column by column, so that features and embeddings beside the predictions cost nothing."""
+    parquet = pq.ParquetFile(file.raw(), pre_buffer=False, buffer_size=2**20)
+    names = parquet.schema_arrow.names
+
+    @lru_cache(maxsize=1)
+    def read(name: str) -> Any:
+        with _as_unreadable(file.name):
+            found = parquet.read([name], use_threads=False)
+        return from_arrow(found.column(found.column_names.index(name)))
+
+    size = parquet.metadata.num_rows
+    return build_table(file.name, [(name, Deferred(partial(read, name), size)) for name in names])
 
 
 def _read_json(file: File) -> Table:

@@ -27,14 +27,26 @@ GLANCE = 1_000
 SUMMARY_NAME = re.compile(
     r"(grand|sub)?totals?|sum|summe|gesamt|overall|(mean|average|avg)(ranks?)?|median|std(dev)?|sd"
 )
+_PLAIN_TYPES = {pa.string(), pa.large_string(), pa.int32(), pa.int64()}
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
 _LABEL_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """A column that takes no memory until it is asked for."""
+
+    read: Callable[[], Any]
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     source: str
-    columns: Mapping[str, Any]  # pandas series
+    columns: Mapping[str, Any]  # pandas series, or `Deferred`
     locate: Callable[[int], str]  # "line 12 of rbf.csv" for a row counted from 0
     typed: bool = True  # False where the source writes numbers as text
     delimited: bool = False
@@ -61,18 +73,19 @@ class Table:
     def column(self, name: str) -> Any:
         if name in self.repeated:
             raise InputError(f"{self.source} has two columns named {name!r}. Rename one.")
-        return self.columns[name]
+        return self._series(name)
 
     def text(self, name: str) -> Coded:
         column = self.column(name)
-        if not self.delimited:
+        if getattr(column.dtype, "pyarrow_dtype", None) not in _PLAIN_TYPES:
             coded = encode(column, name)
             return replace(coded, codes=coded.codes.astype(np.int32))
         # Arrow's own codes take half the time and memory of pandas'.
         chunks = pa.table({"cells": column})["cells"].dictionary_encode().chunks
         distinct = encode(from_arrow(chunks[-1].dictionary), name)
-        codes = distinct.codes.astype(np.int32)
-        return Coded(distinct.values, np.concatenate([codes[c.indices.to_numpy()] for c in chunks]))
+        places = pa.chunked_array([chunk.indices for chunk in chunks])
+        codes = pc.take(distinct.codes.astype(np.int32), places).fill_null(MISSING)
+        return replace(distinct, codes=codes.to_numpy())
 
     def filled(self, name: str, column: Coded | None = None) -> Coded:
         """The column's text, or what was made of it, if no cell is empty."""
@@ -137,20 +150,27 @@ class Table:
         return bool(readable.all() and not np.isnan(values).all())
 
     def cell(self, name: str, row: int) -> str:
-        return str(self.columns[name].iloc[row])
+        return str(self._series(name).iloc[row])
 
     def head(self) -> "Table":
         """Enough rows to see what a column holds."""
-        return replace(self, columns={n: c.iloc[:GLANCE] for n, c in self.columns.items()})
+
+        def first_rows(name: str) -> Deferred:
+            return Deferred(lambda: self._series(name).iloc[:GLANCE], min(len(self), GLANCE))
+
+        return replace(self, columns={name: first_rows(name) for name in self.columns})
 
     def take(self, rows: IntArray) -> "Table":
-        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        columns = {name: self._series(name).take(rows) for name in self.columns}
         return replace(self, columns=columns, locate=lambda row: self.locate(int(rows[row])))
 
-    def _strings(self, name: str) -> Any:
+    def _series(self, name: str) -> Any:
         column = self.columns[name]
+        return column.read() if isinstance(column, Deferred) else column
+
+    def _strings(self, name: str) -> Any:
         if self.delimited:
-            return pa.array(column)
+            return pa.array(self._series(name))
         coded = self.text(name)
         return pc.take(pa.array([*coded.values, ""]), coded.codes % (len(coded.values) + 1))
 

@@ -1,10 +1,13 @@
 """A file as people save it reads like a clean one, or is refused with its cause."""
 
 import gzip
+import os
 import unicodedata
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from kstat.core.errors import InputError
@@ -149,11 +152,38 @@ def test_other_formats():
         assert predictions(source) == ROWS
 
 
+@pytest.mark.parametrize("column", ["y_pred", "review"])
+def test_of_parquet_only_the_columns_that_are_used_are_read(column):
+    frame = pd.read_csv(saved(PREDICTIONS), dtype={"sample_id": str}, keep_default_na=False)
+    frame = frame.assign(review=["good", "bad", "dull"])
+    frame.to_parquet("p.parquet")
+    pages = pq.read_metadata("p.parquet").row_group(0).column(list(frame).index(column))
+    with Path("p.parquet").open("r+b") as file:
+        file.seek(pages.data_page_offset)
+        file.write(b"\xff" * 16)
+    if column == "review":
+        assert predictions("p.parquet") == ROWS
+    else:
+        with pytest.raises(InputError, match=r"p\.parquet cannot be read"):
+            predictions("p.parquet")
+
+
+@pytest.mark.parametrize("cells", [["a", None, "b"], [1, None, 2], ["a", "", "b"]])
+def test_a_gap_in_parquet_is_named(cells):
+    pq.write_table(pa.table({"y_true": cells, "y_pred": cells}), "p.parquet", row_group_size=2)
+    with pytest.raises(InputError, match=r"y_true is empty in row 2 of p\.parquet"):
+        predictions("p.parquet")
+
+
 def test_json_ids_that_look_like_dates_stay_as_written():
     ids = ["2024-01-01T10:00:00Z", "2024-01-02T10:00:00Z"]
     lines = (f'{{"id": "{id_}", "y_true": 1, "y_pred": 1}}\n' for id_ in ids)
     (submission,) = read_predictions(saved("".join(lines), "p.jsonl"), Reading("m"))
     assert list(submission.rows.ids.texts()) == ids
+
+
+def test_a_file_name_need_not_be_utf_8():
+    assert predictions(saved(PREDICTIONS, os.fsdecode(b"caf\xe9.csv"))) == ROWS
 
 
 def test_a_file_name_is_no_pattern():

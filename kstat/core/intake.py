@@ -60,7 +60,8 @@ def build_folds(
     )
 
     fold_of_row = repeats * (MAX_NUMBER + 1) + numbers
-    order = np.lexsort((fold_of_row,) if ids is None else (ids.codes, fold_of_row))
+    order = np.arange(size) if ids is None else ids.codes.argsort()
+    order = order[fold_of_row[order].argsort(kind="stable")]  # twice as quick as np.lexsort
     starts = np.flatnonzero(np.diff(fold_of_row[order], prepend=-1)).tolist()
     scores = labelled.scores
     if scores is not None:
@@ -175,11 +176,14 @@ def _segment(column: Any, name: str, size: int) -> Coded:
 
 
 def _storable(column: Coded, name: str) -> Coded:
-    texts = column.values.tolist()
+    # All models and datasets of a file share its values, of which these rows may use few.
+    texts = (column.texts() if len(column) < len(column.values) else column.values).tolist()
     joined = "".join(texts)
     if "\0" in joined:
         raise InputError(f"A {name} holds a NUL character, which SQL text cannot.")
-    longest = texts[-1] if joined.isascii() else max(texts, key=lambda text: len(text.encode()))
+    longest = column.values[column.codes.max()]
+    if not joined.isascii():
+        longest = max(texts, key=lambda text: len(text.encode()))
     if len(longest.encode()) > MAX_ID_BYTES:
         raise InputError(f"The {name} {longest[:30]!r}... is over {MAX_ID_BYTES:,} bytes long.")
     return column
@@ -225,7 +229,7 @@ def _check_no_sample_twice(
 ) -> None:
     again = (np.diff(ids.codes[order]) == 0) & (np.diff(fold_of_row[order]) == 0)
     if again.any():
-        first, second = order[again.argmax() :][:2].tolist()
+        first, second = sorted(order[again.argmax() :][:2].tolist())
         raise InputError(
             f"Sample {ids.values[ids.codes[first]]} stands twice in one fold: in "
             f"{rows.locate(first)} and {rows.locate(second)}. If these are different folds, "

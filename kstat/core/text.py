@@ -32,8 +32,9 @@ class Coded:
         return self.values[self.codes]
 
     def used(self) -> list[str]:
-        counts = np.bincount(self.codes[self.codes != MISSING], minlength=len(self.values))
-        return list(self.values[counts > 0])
+        seen = np.zeros(len(self.values) + 1, dtype=bool)  # the last place is MISSING's
+        seen[self.codes] = True
+        return list(self.values[seen[:-1]])
 
 
 def id_order(text: str) -> tuple[int, str]:
@@ -101,4 +102,5 @@ def _ordered(values: TextArray, codes: IntArray, numeric: bool) -> Coded:
         order = order[1:]
     rank = np.full(len(values) + 1, MISSING)
     rank[order] = np.arange(len(order))
-    return Coded(values[order], rank[codes], numeric)
+    # Made anew in this order, the strings lie in it in memory, and each later pass is far quicker.
+    return Coded(texts.take(order).to_numpy(zero_copy_only=False), rank[codes], numeric)

@@ -6,7 +6,7 @@ costs. Write parameters as `:name`, and a list as `IN :name`.
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -53,28 +53,24 @@ class Session:
         self.run(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({places})", **values)
 
     def insert_rows(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
+        if len(rows) == 1:  # as for each fold of a training loop; COPY takes two round trips
+            self.insert_one(table, **rows[0])
+        elif rows:
             self.insert(table, **{name: [row[name] for row in rows] for name in rows[0]})
 
     def insert(self, table: str, /, **columns: Any) -> None:
         """Bulk-insert columns of equal length, each a sequence or an array."""
         into = f"{table} ({', '.join(columns)})"
-        for start in range(0, len(next(iter(columns.values()))), _ROWS_PER_CHUNK):
-            parts = (column[start : start + _ROWS_PER_CHUNK] for column in columns.values())
-            chunk = [part.tolist() if isinstance(part, np.ndarray) else part for part in parts]
-            if self.postgres:
-                self._copy(into, zip(*chunk, strict=True))
-            else:
-                self._insert_values(into, chunk)
+        if self.postgres:
+            with self._cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for chunk in _chunks([*columns.values()]):
+                    for row in chunk:
+                        copy.write_row(row)
+        else:
+            for chunk in _chunks([*columns.values()]):
+                self._insert_values(into, len(columns), list(chain.from_iterable(chunk)))
 
-    def _copy(self, into: str, rows: Iterable[tuple[Any, ...]]) -> None:
-        with self._cursor.copy(f"COPY {into} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
-
-    def _insert_values(self, into: str, columns: Sequence[Sequence[Any]]) -> None:
-        width = len(columns)
-        values = list(chain.from_iterable(zip(*columns, strict=True)))
+    def _insert_values(self, into: str, width: int, values: Sequence[Any]) -> None:
         row = f"({','.join('?' * width)})"
         step = width * _ROWS_PER_STATEMENT
         whole = len(values) - len(values) % step
@@ -86,6 +82,12 @@ class Session:
         if rest := values[whole:]:
             rows = ",".join([row] * (len(rest) // width))
             self._cursor.execute(f"INSERT INTO {into} VALUES {rows}", rest)
+
+
+def _chunks(columns: Sequence[Any]) -> Iterator[Iterable[tuple[Any, ...]]]:
+    for start in range(0, len(columns[0]), _ROWS_PER_CHUNK):
+        parts = (column[start : start + _ROWS_PER_CHUNK] for column in columns)
+        yield zip(*(p.tolist() if isinstance(p, np.ndarray) else p for p in parts), strict=True)
 
 
 @cache

@@ -30,6 +30,5 @@ def _migrate(connection: sa.Connection) -> None:
 if given := context.config.attributes.get("connection"):
     _migrate(given)
 else:
-    store = Workspace.resolve().store
-    with store.connection() as opened, store.transaction(opened):
+    with Workspace.resolve().store.migrating() as (opened, _):
         _migrate(opened)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace as with_changes
 from typing import Any, Unpack
 
+from kstat.api.mirror import prepare
 from kstat.api.receipts import acknowledge
 from kstat.api.recording import checked, record
 from kstat.api.workspace import Where, Workspace
@@ -18,7 +19,6 @@ from kstat.readers.fold_table import FoldTable, ScoreReading
 from kstat.readers.scores import read_scores
 from kstat.report.result import Result
 from kstat.tracking import past_runs
-from kstat.tracking.address import Address
 
 _DRY_RUN_FIELDS = ("dataset", "model", "n_folds", "failed", "metrics")
 
@@ -48,6 +48,8 @@ def import_scores(
     `metric` picks the metrics to store; as a mapping, it names the column of each.
     """
     workspace = Workspace.resolve(**where)
+    if not dry_run:
+        prepare(workspace)
     reading = ScoreReading(
         model,
         dataset,
@@ -85,8 +87,8 @@ def _directions(higher: Sequence[str], lower: Sequence[str]) -> dict[str, bool]:
 def _from_mlflow(
     workspace: Workspace, experiment: str, filter: str | None, reading: ScoreReading
 ) -> FoldTable:
-    address = Address(workspace.tracking_uri, workspace.folder)
-    return runs.read_runs(experiment, past_runs.read_runs(address, experiment, filter), reading)
+    found = past_runs.read_runs(workspace.address, experiment, filter)
+    return runs.read_runs(experiment, found, reading)
 
 
 def _say_what_is_lacking(batches: Sequence[Batch]) -> None:

@@ -14,7 +14,7 @@ from kstat.core.errors import KstatError
 from kstat.report.progress import progress
 from kstat.store.publications import read_heads
 from kstat.tracking import helper, jobs
-from kstat.tracking.address import Address, leaderboard_link
+from kstat.tracking.address import leaderboard_link
 from kstat.tracking.backlog import read_backlogs
 
 _log = logging.getLogger("kstat")
@@ -26,10 +26,6 @@ _RESPITE_SECONDS = 60.0
 
 _silences: dict[object, tuple[float, helper.SilenceError]] = {}
 _warnings: dict[object, float] = {}
-
-
-def address_of(workspace: Workspace) -> Address:
-    return Address(workspace.tracking_uri, workspace.folder)
 
 
 def prepare(workspace: Workspace) -> None:
@@ -47,7 +43,7 @@ def publish_report(workspace: Workspace, report_id: int) -> str | None:
     """Publish a leaderboard once, and say where it is. Returns its run's id."""
     if not _publish_now(workspace, {report_id}):
         return None
-    address = address_of(workspace)
+    address = workspace.address
     for backlog in read_backlogs(workspace.store, address, [report_id]):
         if backlog.subjects and (to := backlog.destination):
             with workspace.store.reading() as db:
@@ -60,7 +56,7 @@ def publish_report(workspace: Workspace, report_id: int) -> str | None:
 
 def unpublished(workspace: Workspace) -> dict[int, int]:
     """For each evaluation or report that MLflow is behind on, the number of runs that it lacks."""
-    backlogs = read_backlogs(workspace.store, address_of(workspace), None)
+    backlogs = read_backlogs(workspace.store, workspace.address, None)
     return {subject: count for backlog in backlogs for subject, count in backlog.due.items()}
 
 
@@ -157,7 +153,7 @@ class BackgroundMirror:
 
 def _warm_up(workspace: Workspace) -> None:
     with suppress(Exception):  # whatever is wrong, publishing will report it
-        helper.call(jobs.warm_up, address_of(workspace))
+        helper.call(jobs.warm_up, workspace.address)
 
 
 def _publish_now(workspace: Workspace, ids: set[int]) -> bool:
@@ -174,7 +170,7 @@ def _publish_now(workspace: Workspace, ids: set[int]) -> bool:
 
 
 def _backlog_size(workspace: Workspace, ids: Collection[int]) -> int:
-    return sum(b.size for b in read_backlogs(workspace.store, address_of(workspace), ids))
+    return sum(b.size for b in read_backlogs(workspace.store, workspace.address, ids))
 
 
 def _publish(workspace: Workspace, ids: set[int], listener: helper.Listener) -> set[int]:
@@ -185,7 +181,7 @@ def _publish(workspace: Workspace, ids: set[int], listener: helper.Listener) -> 
             raise silence
         try:
             growing = helper.call(
-                jobs.publish, workspace.store, address_of(workspace), ids, listener=listener
+                jobs.publish, workspace.store, workspace.address, ids, listener=listener
             )
         except helper.SilenceError as error:
             _silences[route] = time.monotonic(), error
@@ -206,10 +202,10 @@ def _warn(workspace: Workspace, error: Exception) -> None:
         _log.warning(
             "The results are stored, but MLflow at %s is not up to date: %s. "
             "`kstat sync` will complete it.",
-            address_of(workspace).name,
+            workspace.address.name,
             str(error).rstrip(". "),
         )
 
 
 def _route(workspace: Workspace) -> object:
-    return workspace.store.location, workspace.tracking_uri
+    return workspace.store.location, workspace.address.uri

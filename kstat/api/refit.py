@@ -1,7 +1,6 @@
 """Training a chosen model on all of its dataset, and logging it to MLflow."""
 
 from kstat.api.fitting import Trial
-from kstat.api.mirror import address_of
 from kstat.api.workspace import Workspace
 from kstat.core.errors import KstatError, TrackingError
 from kstat.store.publications import read_destinations, read_heads
@@ -12,7 +11,7 @@ from kstat.training.shipping import with_own_code
 
 def refit_and_log(workspace: Workspace, trial: Trial, seed: int) -> str:
     """The model's URI in MLflow. One that is there already is not trained again."""
-    address, evaluation = address_of(workspace), trial.evaluation
+    address, evaluation = workspace.address, trial.evaluation
     with workspace.store.reading() as db:
         to = read_destinations(db, address.name).get(workspace.experiment)
         run_id = to and read_heads(db, to.id, [evaluation.id])[evaluation.id].run_id

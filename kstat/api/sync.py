@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from kstat.api.mirror import address_of, forget_outage, progress_of_publishing
+from kstat.api.mirror import forget_outage, progress_of_publishing
 from kstat.api.workspace import Where, Workspace
 from kstat.core.errors import InputError, TrackingError, unknown
 from kstat.report.result import Result
@@ -20,7 +20,7 @@ def sync(**where: Unpack[Where]) -> Result:
     workspace = Workspace.resolve(**where)
     if not workspace.publish:
         raise InputError("sync does nothing but publish; leave out --no-publish.")
-    address = address_of(workspace)
+    address = workspace.address
     synced = _synchronise(workspace, workspace.experiment if workspace.experiment_named else None)
     rows = [
         dict(zip(_FIELDS, (s.experiment, s.written, s.deleted, s.note), strict=True))
@@ -32,7 +32,7 @@ def sync(**where: Unpack[Where]) -> Result:
 
 
 def _synchronise(workspace: Workspace, experiment: str | None) -> list[jobs.Synced]:
-    address = address_of(workspace)
+    address = workspace.address
     known = [backlog.experiment for backlog in read_backlogs(workspace.store, address, None)]
     if experiment is not None and experiment not in known:
         raise unknown("experiment", experiment, known)

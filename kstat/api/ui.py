@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Unpack
 
-from kstat.api.mirror import address_of, publish
+from kstat.api.mirror import publish
 from kstat.api.workspace import Where, Workspace
 from kstat.core.errors import InputError, NothingToCompareError, unknown
 from kstat.report.result import Result
@@ -26,7 +26,7 @@ def ui(
     and nothing is started.
     """
     workspace = Workspace.resolve(**where)
-    address = address_of(workspace)
+    address = workspace.address
     if not (address.is_server or address.is_database):
         raise InputError(f"There is no UI to start for {address.name}; open its own.")
     experiment, subjects = _chosen(workspace)

@@ -11,7 +11,7 @@ from kstat.core.errors import InputError
 from kstat.core.limits import checked_name
 from kstat.store.database import Store
 from kstat.store.location import Location
-from kstat.tracking.address import file_uri
+from kstat.tracking.address import Address, file_uri
 
 DEFAULT_EXPERIMENT = "kstat"
 
@@ -28,9 +28,14 @@ class Workspace:
     store: Store
     experiment: str
     experiment_named: bool  # by the user; if not, housekeeping covers the whole store
-    tracking_uri: str = field(repr=False)  # may hold a password
+    named_uri: str | None = field(repr=False)  # of MLflow, by the user; may hold a password
     publish: bool
     folder: Path  # where mlflow.db and its artifacts go by default
+
+    @property
+    def address(self) -> Address:
+        """Where MLflow is."""
+        return Address(self.named_uri or file_uri(self.folder / "mlflow.db"), self.folder)
 
     @cached_property
     def git_commit(self) -> str | None:
@@ -56,12 +61,11 @@ class Workspace:
         location = Location.parse(db or os.environ.get("KSTAT_DB") or "kstat.db")
         named = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME")
         folder = location.file.parent if location.file else Path.cwd()
-        uri = tracking_uri or os.environ.get("MLFLOW_TRACKING_URI")
         return cls(
             Store(location),
             checked_name("experiment", named or DEFAULT_EXPERIMENT),
             bool(named),
-            uri or file_uri(folder / "mlflow.db"),
+            tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"),
             publish,
             folder,
         )

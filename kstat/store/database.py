@@ -1,32 +1,22 @@
-"""Connections and transactions, and the one place where driver errors become kstat's."""
+"""Transactions, and the one place where driver errors become kstat's."""
 
 import os
-import sqlite3
-import threading
-import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from typing import Any
-
-import sqlalchemy as sa
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
 from kstat.core.errors import InputError, NothingToCompareError, StoreError
 from kstat.store.location import Location
 from kstat.store.session import Session
+from kstat.store.sqlite import Sqlite
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from kstat.store.postgres import Postgres
 
 SCHEMA_VERSION = "0001"
 VERSION_TABLE = "kstat_alembic_version"
-_CONNECT_SECONDS = 10
-
-# A child forked during another thread's transaction would inherit SQLite's record of that lock,
-# and wait for it for ever. So threads take turns, and a fork waits for its turn too.
-_sqlite_turn = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_sqlite_turn.acquire,
-        after_in_parent=_sqlite_turn.release,
-        after_in_child=_sqlite_turn.release,
-    )
 
 _ADVICE = {
     "locked": "Another program is holding it; try again, or raise KSTAT_LOCK_TIMEOUT.",
@@ -46,20 +36,19 @@ class Store:
     def __init__(self, location: Location) -> None:
         self.location = location
         self.postgres = location.file is None
-        self._engines: dict[int, sa.Engine] = {}  # by process: a fork must not share connections
+        self._backends: dict[int, Sqlite | Postgres] = {}  # by process: a fork must share none
         self._checked = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self.location,)
 
     @property
-    def engine(self) -> sa.Engine:
+    def backend(self) -> "Sqlite | Postgres":
         """Its connections are in autocommit mode; `reading` and `writing` begin transactions."""
         pid = os.getpid()
-        if pid not in self._engines:
-            self._engines[pid] = engine = self._new_engine()
-            weakref.finalize(self, _dispose, engine, pid)
-        return self._engines[pid]
+        if pid not in self._backends:
+            self._backends[pid] = _new_backend(self.location)
+        return self._backends[pid]
 
     def exists(self) -> bool:
         return self._checked or self.schema_version() is not None
@@ -67,52 +56,46 @@ class Store:
     def schema_version(self) -> str | None:
         if self.location.file is not None and not self.location.file.exists():
             return None
-        with self.connection() as connection:
-            return stored_version(self._session(connection))
+        with self.driver() as driver:
+            return stored_version(self.backend.session(driver))
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """One consistent view of the store. Keep it short: on SQLite, writers wait for it."""
         self.check(create=False)
-        begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if self.postgres else "BEGIN"
-        with self.connection() as connection, self.transaction(connection, begin) as session:
-            yield session
+        with self.driver() as driver, self._transaction(driver, self.backend.begin_reading) as db:
+            yield db
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """All or nothing, one writer at a time. The first use creates the store."""
         self.check(create=True)
-        with self.connection() as connection, self.transaction(connection) as session:
-            if self.postgres:
-                session.run(f"SET LOCAL lock_timeout = {int(_lock_seconds() * 1000)}")
-                session.run("SELECT next_id FROM kstat_counter FOR UPDATE")
-            yield session
+        with self.driver() as driver, self._transaction(driver, self.backend.begin_writing) as db:
+            db.lock_counter()
+            yield db
 
     @contextmanager
-    def connection(self) -> Iterator[sa.Connection]:
-        engine = self.engine
-        driver_error = engine.dialect.loaded_dbapi.Error
+    def migrating(self) -> Iterator[tuple["Connection", Session]]:
+        """A transaction on a store of any schema, with the connection that Alembic needs."""
+        from sqlalchemy.exc import DBAPIError
+
         try:
-            with nullcontext() if self.postgres else _sqlite_turn, engine.connect() as connection:
+            with self.backend.connected_for_alembic() as connection:
+                driver = connection.connection.driver_connection
+                with self._transaction(driver, self.backend.begin_writing) as db:
+                    yield connection, db
+        except (DBAPIError, self.backend.error) as error:
+            raise self._failure(getattr(error, "orig", error)) from None
+
+    @contextmanager
+    def driver(self) -> Iterator[Any]:
+        """One of the driver's own connections, outside any transaction."""
+        backend = self.backend
+        try:
+            with backend.connected() as connection:
                 yield connection
-        except (sa.exc.DBAPIError, driver_error) as error:
-            cause = str(getattr(error, "orig", error)).strip().split("\n")[0]
-            advice = next((text for sign, text in _ADVICE.items() if sign in cause.lower()), "")
-            # Not chained: a driver's error may quote the connection string.
-            raise StoreError(f"Cannot use the store {self.location}: {cause}. {advice}") from None
-
-    @contextmanager
-    def transaction(self, connection: sa.Connection, begin: str = "") -> Iterator[Session]:
-        session = self._session(connection)
-        session.run(begin or ("BEGIN" if self.postgres else "BEGIN IMMEDIATE"))
-        try:
-            yield session
-            session.run("COMMIT")
-        except BaseException:
-            # SQLite may have rolled back already, and a server may be gone.
-            with suppress(connection.dialect.loaded_dbapi.Error):
-                session.run("ROLLBACK")
-            raise
+        except backend.error as error:
+            raise self._failure(error) from None
 
     def check(self, create: bool) -> None:
         """Refuse a store that this kstat cannot use."""
@@ -136,42 +119,24 @@ class Store:
             )
         self._checked = True
 
-    def _session(self, connection: sa.Connection) -> Session:
-        driver: Any = connection.connection.driver_connection
-        return Session(
-            driver.cursor(binary=True) if self.postgres else driver.cursor(), self.postgres
-        )
-
-    def _new_engine(self) -> sa.Engine:
-        if (file := self.location.file) is not None:
-            seconds = _lock_seconds()
-            return sa.create_engine(
-                "sqlite://",
-                creator=lambda: sqlite3.connect(file, timeout=seconds, check_same_thread=False),
-                poolclass=sa.QueuePool,
-                isolation_level="AUTOCOMMIT",
-            )
+    @contextmanager
+    def _transaction(self, driver: Any, begin: str) -> Iterator[Session]:
+        session = self.backend.session(driver)
         try:
-            url = sa.make_url(str(self.location.url))
-            if "@" in (url.host or ""):  # the server's answer would quote half of the password
-                raise ValueError
-            return sa.create_engine(
-                url.set(query={"connect_timeout": str(_CONNECT_SECONDS), **url.query}),
-                isolation_level="AUTOCOMMIT",
-                pool_pre_ping=True,  # a fit can outlast an idle connection
-                max_overflow=-1,
-                use_native_hstore=False,
-                # A plan prepared for a small table would be kept when it has grown.
-                connect_args={"prepare_threshold": None, "client_encoding": "utf8"},
-            )
-        except (ValueError, sa.exc.ArgumentError):
-            raise InputError(
-                f"{self.location} is no valid URL. In a password, write @ as %40."
-            ) from None
-        except ImportError:
-            raise StoreError(
-                'PostgreSQL needs kstat\'s postgres extra: pip install ".[postgres]" in its folder.'
-            ) from None
+            driver.execute(begin)
+            yield session
+            session.run("COMMIT")
+        except BaseException:
+            # SQLite may have rolled back already, and a server may be gone.
+            with suppress(self.backend.error):
+                session.run("ROLLBACK")
+            raise
+
+    def _failure(self, error: BaseException) -> StoreError:
+        """Raise it unchained: a driver's error may quote the connection string."""
+        cause = str(error).strip().split("\n")[0]
+        advice = next((text for sign, text in _ADVICE.items() if sign in cause.lower()), "")
+        return StoreError(f"Cannot use the store {self.location}: {cause}. {advice}")
 
 
 def stored_version(session: Session) -> str | None:
@@ -194,13 +159,14 @@ def refuse_newer(location: Location, version: str) -> None:
         )
 
 
-def _lock_seconds() -> float:
+def _new_backend(location: Location) -> "Sqlite | Postgres":
     setting = os.environ.get("KSTAT_LOCK_TIMEOUT", "60")
     try:
-        return float(setting)
+        lock_seconds = float(setting)
     except ValueError:
         raise InputError(f"KSTAT_LOCK_TIMEOUT is a number of seconds, not {setting!r}.") from None
+    if location.file is not None:
+        return Sqlite(location.file, lock_seconds)
+    from kstat.store.postgres import Postgres
 
-
-def _dispose(engine: sa.Engine, owner_pid: int) -> None:
-    engine.dispose(close=os.getpid() == owner_pid)
+    return Postgres(location, lock_seconds)

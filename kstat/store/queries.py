@@ -24,11 +24,10 @@ Answer = tuple[list[str], list[tuple[Any, ...]]]
 def run_query(store: Store, query: str) -> Answer:
     """The column names and rows of one SELECT."""
     store.check(create=False)
-    with store.connection() as connection:
-        driver = connection.connection.driver_connection
+    with store.driver() as driver:
         try:
             return _on_postgres(driver, query) if store.postgres else _on_sqlite(driver, query)
-        except connection.dialect.loaded_dbapi.Error as error:
+        except store.backend.error as error:
             if store.postgres:
                 stores_fault = getattr(error, "sqlstate", None) is None
             else:

@@ -25,13 +25,18 @@ class Session:
     def __init__(self, cursor: Any, postgres: bool) -> None:
         self._cursor = cursor
         self.postgres = postgres
+        self._next_id = 0
 
     def run(self, sql: str, /, **parameters: Any) -> None:
-        if not self.postgres:
-            for name, value in parameters.items():
-                if isinstance(value, list):
+        lone = []
+        for name, value in parameters.items():
+            if isinstance(value, list):
+                if len(value) == 1:  # as when one fold is logged; `=` is much the quicker
+                    lone.append(name)
+                    parameters[name] = value[0]
+                elif not self.postgres:
                     parameters[name] = json.dumps(value)
-        self._cursor.execute(_translated(sql, self.postgres), parameters)
+        self._cursor.execute(_translated(sql, self.postgres, *lone), parameters)
 
     def rows(self, sql: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
         self.run(sql, **parameters)
@@ -43,10 +48,16 @@ class Session:
         found = self.rows(sql, **parameters)
         return found[0][0] if found else None
 
+    def lock_counter(self) -> None:
+        """Become the one writer, as a writing transaction on SQLite is from its start."""
+        lock = " FOR UPDATE" if self.postgres else ""
+        self._next_id = self.value(f"SELECT next_id FROM kstat_counter{lock}")
+
     def new_ids(self, count: int = 1) -> range:
-        self.run("UPDATE kstat_counter SET next_id = next_id + :count", count=count)
-        stop = self.value("SELECT next_id FROM kstat_counter")
-        return range(stop - count, stop)
+        assert self._next_id, "only the writer hands out ids"
+        self._next_id += count
+        self.run("UPDATE kstat_counter SET next_id = :next_id", next_id=self._next_id)
+        return range(self._next_id - count, self._next_id)
 
     def insert_one(self, table: str, /, **values: Any) -> None:
         places = ", ".join(f":{name}" for name in values)
@@ -71,17 +82,16 @@ class Session:
                 self._insert_values(into, len(columns), list(chain.from_iterable(chunk)))
 
     def _insert_values(self, into: str, width: int, values: Sequence[Any]) -> None:
-        row = f"({','.join('?' * width)})"
+        insert, row = f"INSERT INTO {into} VALUES", f"({','.join('?' * width)})"
         step = width * _ROWS_PER_STATEMENT
         whole = len(values) - len(values) % step
         if whole:
             self._cursor.executemany(
-                f"INSERT INTO {into} VALUES {','.join([row] * _ROWS_PER_STATEMENT)}",
+                f"{insert} {','.join([row] * _ROWS_PER_STATEMENT)}",
                 (values[start : start + step] for start in range(0, whole, step)),
             )
         if rest := values[whole:]:
-            rows = ",".join([row] * (len(rest) // width))
-            self._cursor.execute(f"INSERT INTO {into} VALUES {rows}", rest)
+            self._cursor.execute(f"{insert} {','.join([row] * (len(rest) // width))}", rest)
 
 
 def _chunks(columns: Sequence[Any]) -> Iterator[Iterable[tuple[Any, ...]]]:
@@ -91,7 +101,7 @@ def _chunks(columns: Sequence[Any]) -> Iterator[Iterable[tuple[Any, ...]]]:
 
 
 @cache
-def _translated(sql: str, postgres: bool) -> str:
-    if postgres:
-        return _PARAMETER.sub(r"%(\1)s", _LIST.sub(r"= ANY(:\1)", sql))
-    return _LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql)
+def _translated(sql: str, postgres: bool, *lone: str) -> str:
+    among = "= ANY(:{})" if postgres else "IN (SELECT value FROM json_each(:{}))"
+    sql = _LIST.sub(lambda found: ("= :{}" if found[1] in lone else among).format(found[1]), sql)
+    return _PARAMETER.sub(r"%(\1)s", sql) if postgres else sql

@@ -27,7 +27,7 @@ def upgrade(store: Store) -> Path | None:
             file.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StoreError(f"Cannot create the store {file}: {error.strerror}.") from error
-    with store.connection() as connection, store.transaction(connection) as session:
+    with store.migrating() as (connection, session):
         if store.postgres:
             session.run("SELECT pg_advisory_xact_lock(:key)", key=_UPGRADE_LOCK)
         version = stored_version(session)  # another process may have got here first

@@ -13,6 +13,7 @@ from operator import attrgetter
 from kstat.store import publications
 from kstat.store.database import Store
 from kstat.store.locks import POLL_SECONDS, advisory_lock, file_lock
+from kstat.store.postgres import Postgres
 from kstat.store.publications import NOWHERE, Destination, Entry
 from kstat.tracking import describe
 from kstat.tracking.backlog import Backlog
@@ -79,9 +80,12 @@ class Publisher:
                 self._writer.client.get_experiment(experiment.experiment_id)
                 asked = time.monotonic()
 
-        file = self._store.location.file
-        engine, name = self._store.engine, f"publish {experiment.name}"
-        with file_lock(file, waiting) if file else advisory_lock(engine, name, waiting):
+        backend, name = self._store.backend, f"publish {experiment.name}"
+        with (
+            advisory_lock(backend.engine, name, waiting)
+            if isinstance(backend, Postgres)
+            else file_lock(backend.file, waiting)
+        ):
             yield
 
     def _remove_stale(self, subjects: Sequence[int]) -> bool:

@@ -77,12 +77,11 @@ def test_a_kill_around_each_bulk_insert():
     for number in range(6):
         kstat.log(predictions(), "m", experiment=str(number), publish=False)
     run("""
-from kstat.api.mirror import address_of
 from kstat.api.workspace import Workspace
 from kstat.tracking import bulk, client, jobs
 workspace = Workspace.resolve()
 logging.disable()
-client.connect(address_of(workspace))
+client.connect(workspace.address)
 def publish(moment):
     moments = iter(range(6))
     def dying(function):
@@ -95,7 +94,7 @@ def publish(moment):
     for step in ("_link_datasets", "create"):  # the last before the commit, and the whole
         setattr(bulk.BulkWriter, step, dying(getattr(bulk.BulkWriter, step)))
     bulk.BulkWriter._write_files = staticmethod(dying(bulk.BulkWriter._write_files))
-    jobs.sync(workspace.store, address_of(workspace), str(moment))
+    jobs.sync(workspace.store, workspace.address, str(moment))
 assert forked(publish, 6) == [-9] * 6
 """)
     for number in range(6):

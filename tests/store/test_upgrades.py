@@ -116,9 +116,9 @@ def test_a_failed_upgrade_changes_nothing(db, cli, next_revision, monkeypatch):
 
 def test_alembic_works_from_the_checkout_and_sees_only_kstats_tables(db):
     store = Workspace.resolve().store
-    with store.connection() as connection:
-        connection.exec_driver_sql("CREATE TABLE runs (run_uuid TEXT)")
-        connection.exec_driver_sql("CREATE TABLE alembic_version (version_num TEXT)")
+    with store.driver() as driver:
+        driver.execute("CREATE TABLE runs (run_uuid TEXT)")
+        driver.execute("CREATE TABLE alembic_version (version_num TEXT)")
     for arguments in (["upgrade", "head"], ["check"]):
         subprocess.run([sys.executable, "-m", "alembic", *arguments], cwd=ROOT, check=True)
     assert kstat.db_status().rows[0]["status"] == "up to date"

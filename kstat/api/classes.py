@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from kstat.api.workspace import Workspace
+from kstat.core.arrays import IntArray
+from kstat.core.counting import count_keys
 from kstat.core.errors import InputError
 from kstat.core.evaluations import Dataset
 from kstat.core.folds import Batch, Fold
@@ -39,7 +41,19 @@ def folds_of(
 
 
 def learn_classes(db: Session, dataset: Dataset, batch: Batch) -> Dataset:
-    names, true = _classes_of(batch.folds)
+    """Store the classes that the folds name, and which of them are true labels."""
+    labels: dict[tuple[str, ...], list[IntArray]] = {}
+    for fold in batch.folds:
+        if fold.predictions is not None:
+            labels.setdefault(fold.predictions.classes, []).append(fold.predictions.y_true)
+    names = {name for classes in labels for name in classes}
+    if names <= dataset.true_classes:
+        return dataset
+    true = {
+        classes[code]
+        for classes, parts in labels.items()
+        for code in count_keys(np.concatenate(parts))[0].tolist()
+    }
     return add_classes(db, dataset, names, true)
 
 
@@ -56,17 +70,3 @@ def declared_positive(dataset: Dataset, batch: Batch) -> str | None:
             "`kstat compare --positive`."
         )
     return positive
-
-
-def _classes_of(folds: Iterable[Fold]) -> tuple[set[str], set[str]]:
-    """All classes that the folds name, and those that are true labels."""
-    labels: dict[tuple[str, ...], list[np.ndarray]] = {}
-    for fold in folds:
-        if fold.predictions is not None:
-            labels.setdefault(fold.predictions.classes, []).append(fold.predictions.y_true)
-    true = {
-        classes[code]
-        for classes, parts in labels.items()
-        for code in np.flatnonzero(np.bincount(np.concatenate(parts))).tolist()
-    }
-    return {name for classes in labels for name in classes}, true

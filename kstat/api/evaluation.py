@@ -187,7 +187,9 @@ def _warn_of_a_block_per_fold(db: Session, stored: Evaluation) -> None:
 
 
 def _save(db: Session, stored: Evaluation, running: bool) -> Evaluation:
-    return save(db, replace(stored, completion=replace(stored.completion, running=running)))
+    if stored.completion.running != running:
+        stored = replace(stored, completion=replace(stored.completion, running=running))
+    return save(db, stored)
 
 
 @contextmanager

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from kstat.core.arrays import IntArray
+from kstat.core.arrays import BoolArray, IntArray
 from kstat.core.errors import InputError
 from kstat.core.folds import Fold, Predictions, describe_fold, ids_are_positions
 from kstat.core.labels import (
@@ -62,12 +63,13 @@ def build_folds(
     fold_of_row = repeats * (MAX_NUMBER + 1) + numbers
     order = np.arange(size) if ids is None else ids.codes.argsort()
     order = order[fold_of_row[order].argsort(kind="stable")]  # twice as quick as np.lexsort
-    starts = np.flatnonzero(np.diff(fold_of_row[order], prepend=-1)).tolist()
+    same_fold = _same_as_before(fold_of_row[order])
+    spans = list(pairwise([0, *((~same_fold).nonzero()[0] + 1).tolist(), size]))
     scores = labelled.scores
     if scores is not None:
-        check_size(scores, int(np.diff([*starts, size]).max()))
+        check_size(scores, max(stop - start for start, stop in spans))
     folds = []
-    for start, stop in zip(starts, [*starts[1:], size], strict=True):
+    for start, stop in spans:
         taken = order[start:stop]
         key = int(repeats[taken[0]]), int(numbers[taken[0]])
         predictions = Predictions(
@@ -92,7 +94,7 @@ def build_folds(
             )
         )
     if ids is not None:
-        _check_no_sample_twice(rows, ids, order, fold_of_row)
+        _check_no_sample_twice(rows, ids, order, same_fold)
         if not ids_are_positions((fold.number, fold.counts_rows) for fold in folds):
             _check_one_label_each(rows, ids, labelled)
     return tuple(folds)
@@ -224,10 +226,15 @@ def _training_size(sizes: IntArray, key: tuple[int, int]) -> int:
     return int(sizes[0])
 
 
+def _same_as_before(values: IntArray) -> BoolArray:
+    """For each value but the first."""
+    return np.equal(values[1:], values[:-1])
+
+
 def _check_no_sample_twice(
-    rows: PredictionRows, ids: Coded, order: IntArray, fold_of_row: IntArray
+    rows: PredictionRows, ids: Coded, order: IntArray, same_fold: BoolArray
 ) -> None:
-    again = (np.diff(ids.codes[order]) == 0) & (np.diff(fold_of_row[order]) == 0)
+    again = _same_as_before(ids.codes[order]) & same_fold
     if again.any():
         first, second = sorted(order[again.argmax() :][:2].tolist())
         raise InputError(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kstat.core.arrays import IntArray, TextArray
+from kstat.core.counting import rank_keys
 from kstat.core.errors import InputError
 
 MISSING = -1
@@ -57,7 +58,7 @@ def encode(column: Any, name: str) -> Coded:
         return column
     array = _one_dimensional(column, name)
     if isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.min(initial=0) >= 0:
-        numbers, codes = np.unique(array, return_inverse=True)
+        numbers, codes = rank_keys(array)
         return Coded(np.array(list(map(str, numbers.tolist())), dtype=object), codes, numeric=True)
 
     import pandas as pd

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kstat.core.arrays import FloatArray, IntArray
+from kstat.core.counting import count_keys
 from kstat.core.folds import Predictions
-from kstat.metrics.confusion import count_keys, sum_by
+from kstat.metrics.confusion import sum_by
 from kstat.metrics.losses import brier
 from kstat.metrics.scored import ScoredFolds
 

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kstat.core.arrays import BoolArray, FloatArray, IntArray
+from kstat.core.counting import count_keys, rank_keys
 from kstat.core.folds import Predictions
-
-# Up to this many slots for each key, counting into a table is quicker than sorting.
-_SLOTS_PER_KEY = 16
 
 
 class Cells(NamedTuple):
@@ -104,8 +102,8 @@ def count_cells(
 def class_totals(cells: Cells) -> ClassTotals:
     k = len(cells.classes)
     as_true, as_predicted = cells.fold * k + cells.true, cells.fold * k + cells.predicted
-    keys, _ = count_keys(np.concatenate((as_true, as_predicted)))
-    row, column = keys.searchsorted(as_true), keys.searchsorted(as_predicted)
+    keys, places = rank_keys(np.concatenate((as_true, as_predicted)))
+    row, column = places.reshape(2, -1)
     fold, code = np.divmod(keys, k)
     return ClassTotals(
         fold,
@@ -114,15 +112,6 @@ def class_totals(cells: Cells) -> ClassTotals:
         support=sum_by(row, cells.n, len(keys)),
         predicted=sum_by(column, cells.n, len(keys)),
     )
-
-
-def count_keys(keys: IntArray) -> tuple[IntArray, IntArray]:
-    """The distinct keys in order, and how often each occurs."""
-    if keys.max(initial=0) >= _SLOTS_PER_KEY * len(keys):
-        return np.unique(keys, return_counts=True)
-    table = np.bincount(keys)
-    distinct = table.nonzero()[0]
-    return distinct, table[distinct]
 
 
 def sum_by(owner: IntArray, values: FloatArray | IntArray | BoolArray, size: int) -> FloatArray:

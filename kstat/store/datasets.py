@@ -63,8 +63,6 @@ def ensure_dataset(db: Session, experiment: str, name: str) -> Dataset:
 def add_classes(db: Session, dataset: Dataset, names: Iterable[str], true: set[str]) -> Dataset:
     """Give new classes their codes, and note which have now been seen as true labels."""
     new = sorted(set(names).difference(dataset.classes))
-    if not new and true <= dataset.true_classes:
-        return dataset
     db.insert_rows(
         "kstat_classes",
         [

@@ -1,7 +1,7 @@
 """Storing and removing folds, with their predictions and confusion cells."""
 
 import json
-import uuid
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,7 +24,7 @@ def write_folds(db: Session, evaluation: Evaluation, folds: Sequence[Fold]) -> r
     codings = _codings(dict(zip(fold_ids, folds, strict=True)), code_of)
     test_sets = dict(zip(codings, ensure_test_sets(db, dataset, [*codings.values()]), strict=True))
     shown = {fold_id: _shown_class(dataset, coding.rows) for fold_id, coding in codings.items()}
-    salt = uuid.uuid4().hex
+    salt = os.urandom(16).hex()
     db.insert_rows(
         "kstat_stored_folds",
         [

@@ -1,6 +1,8 @@
 """Fold metrics, and each evaluation's summary of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -58,16 +60,17 @@ def read_fold_metrics(
 ) -> dict[str, FoldValues]:
     """Those of the metrics that the evaluation has stored, or all of them; fold ids ascend."""
     known = _known_ids(db, evaluation.dataset.experiment_id)
+    name_of = {known[name]: name for name in (known if names is None else names) if name in known}
+    rows = db.rows(
+        """SELECT metric_id, fold_id, value FROM kstat_stored_metrics
+           WHERE evaluation_id = :id AND metric_id IN :metrics ORDER BY metric_id, fold_id""",
+        id=evaluation.id,
+        metrics=[*name_of],
+    )
     found: dict[str, FoldValues] = {}
-    for name in known if names is None else (name for name in names if name in known):
-        if rows := db.rows(
-            """SELECT fold_id, value FROM kstat_stored_metrics
-               WHERE evaluation_id = :id AND metric_id = :metric ORDER BY fold_id""",
-            id=evaluation.id,
-            metric=known[name],
-        ):
-            fold_ids, values = zip(*rows, strict=True)
-            found[name] = np.array(fold_ids), np.array(values, dtype=np.float64)
+    for metric_id, group in groupby(rows, key=itemgetter(0)):
+        _, fold_ids, values = zip(*group, strict=True)
+        found[name_of[metric_id]] = np.array(fold_ids), np.array(values, dtype=np.float64)
     return found
 
 

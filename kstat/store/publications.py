@@ -208,7 +208,10 @@ def read_fold_values(
 
 def read_pooled_cells(db: Session, evaluation_id: int) -> dict[tuple[int, int], int]:
     """How often each true class got each prediction, over all folds."""
-    query = """SELECT c.y_true, c.y_pred, SUM(c.n) FROM kstat_stored_folds f
-               JOIN kstat_stored_cells c ON c.fold_id = f.id
-               WHERE f.evaluation_id = :id GROUP BY 1, 2"""
-    return {(true, predicted): int(n) for true, predicted, n in db.rows(query, id=evaluation_id)}
+    # Given a join, PostgreSQL reads all cells until it has gathered statistics of a new load.
+    folds = db.rows("SELECT id FROM kstat_stored_folds WHERE evaluation_id = :id", id=evaluation_id)
+    cells = db.rows(
+        "SELECT y_true, y_pred, SUM(n) FROM kstat_stored_cells WHERE fold_id IN :ids GROUP BY 1, 2",
+        ids=[fold_id for (fold_id,) in folds],
+    )
+    return {(true, predicted): int(n) for true, predicted, n in cells}

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from kstat.core.arrays import IntArray, TextArray
+from kstat.core.counting import rank_keys
 from kstat.core.evaluations import Dataset, StoredFold, TestSet
 from kstat.core.folds import Fold, Predictions
 from kstat.store.packing import pack_codes, unpack_codes
@@ -53,8 +55,7 @@ def ensure_test_sets(db: Session, dataset: Dataset, folds: Sequence[Coding]) -> 
 
 def sample_names(db: Session, dataset: Dataset, numbers: IntArray) -> TextArray:
     """The id that each of the dataset's sample numbers stands for."""
-    places: IntArray
-    wanted, places = np.unique(numbers, return_inverse=True)
+    wanted, places = rank_keys(numbers)
     if not len(wanted):
         return np.array([], dtype=object)
     first, last = int(wanted[0]), int(wanted[-1])
@@ -95,7 +96,7 @@ def _number_samples(db: Session, dataset: Dataset, folds: Sequence[Coding]) -> l
     ):
         found = [place_of[row[0]] for row in known]
         numbers[found], labels[found] = [row[1] for row in known], [row[2] for row in known]
-    if len(new := np.flatnonzero(numbers < 0)):
+    if len(new := (numbers < 0).nonzero()[0]):
         numbers[new] = np.arange(len(new)) + (0 if last is None else last + 1)
         db.insert(
             "kstat_samples",
@@ -106,7 +107,8 @@ def _number_samples(db: Session, dataset: Dataset, folds: Sequence[Coding]) -> l
         )
     if (labels[places] != y_true).any():
         db.run("UPDATE kstat_datasets SET relabelled = TRUE WHERE id = :id", id=dataset.id)
-    return np.split(numbers[places], np.cumsum([len(ids) for ids, _ in named[:-1]], dtype=np.intp))
+    ends = accumulate((len(ids) for ids, _ in named), initial=0)
+    return [numbers[places[start:stop]] for start, stop in pairwise(ends)]
 
 
 def _row(dataset: Dataset, fingerprint: str, test_set: TestSet) -> dict[str, object]:

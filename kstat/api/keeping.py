@@ -5,7 +5,6 @@ import logging
 
 from kstat.analysis.panels import evaluations_of
 from kstat.api.asking import Inquiry
-from kstat.api.mirror import publish_report
 from kstat.core.errors import StoreError
 from kstat.report.answers import Answer
 from kstat.store.reports import find_report, write_report
@@ -33,4 +32,7 @@ def keep(asked: Inquiry, answer: Answer) -> None:
     except StoreError as error:  # a read-only store can still be asked
         logging.getLogger("kstat").warning("This answer was not kept. %s", error)
         return
-    publish_report(workspace, report_id)
+    if workspace.publish:
+        from kstat.api.mirror import publish_report  # a fifth of the time of one that does not
+
+        publish_report(workspace, report_id)

@@ -5,13 +5,15 @@ import subprocess
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from kstat.core.errors import InputError
 from kstat.core.limits import checked_name
 from kstat.store.database import Store
 from kstat.store.location import Location
-from kstat.tracking.address import Address, file_uri
+
+if TYPE_CHECKING:
+    from kstat.tracking.address import Address
 
 DEFAULT_EXPERIMENT = "kstat"
 
@@ -33,8 +35,10 @@ class Workspace:
     folder: Path  # where mlflow.db and its artifacts go by default
 
     @property
-    def address(self) -> Address:
+    def address(self) -> "Address":
         """Where MLflow is."""
+        from kstat.tracking.address import Address, file_uri  # it loads SQLAlchemy
+
         return Address(self.named_uri or file_uri(self.folder / "mlflow.db"), self.folder)
 
     @cached_property

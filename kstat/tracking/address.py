@@ -3,13 +3,11 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
-from kstat.core.errors import without_passwords
+from sqlalchemy import URL, make_url
 
-if TYPE_CHECKING:
-    from sqlalchemy import URL
+from kstat.core.errors import without_passwords
 
 _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 _SQLITE_FILE = re.compile(r"sqlite(\+\w+)?:///.")
@@ -37,7 +35,7 @@ class Address:
     def file(self) -> Path | None:
         if not _SQLITE_FILE.match(self.uri):
             return None
-        return Path(_parsed(self.uri).database or "").resolve()
+        return Path(make_url(self.uri).database or "").resolve()
 
     @property
     def is_missing(self) -> bool:
@@ -49,7 +47,7 @@ class Address:
         """The URI in a form that does not depend on the working directory."""
         if self.file is None:
             return self.uri
-        return _parsed(self.uri).set(database=str(self.file)).render_as_string()
+        return make_url(self.uri).set(database=str(self.file)).render_as_string()
 
     @property
     def name(self) -> str:
@@ -68,7 +66,7 @@ class Address:
 
 def file_uri(file: Path) -> str:
     """The tracking URI of a SQLite file, whose path may hold `%` or `?`."""
-    return _parsed("sqlite://").set(database=str(file)).render_as_string()
+    return URL.create("sqlite", database=str(file)).render_as_string()
 
 
 def runs_link(server: str, experiment_id: str) -> str:
@@ -80,9 +78,3 @@ def runs_link(server: str, experiment_id: str) -> str:
 def leaderboard_link(server: str, experiment_id: str, run_id: str) -> str:
     run = f"{server}/#/experiments/{experiment_id}/runs/{run_id}"
     return f"{run}/artifacts/leaderboard.html?workflowType=machine_learning"
-
-
-def _parsed(uri: str) -> "URL":
-    from sqlalchemy import make_url  # a fifth of the time of a command that does not publish
-
-    return make_url(uri)

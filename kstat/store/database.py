@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from kstat.core.errors import InputError, NothingToCompareError, StoreError
 from kstat.store.location import Location
+from kstat.store.planning import refresh_statistics
 from kstat.store.session import Session
 from kstat.store.sqlite import Sqlite
 
@@ -73,6 +74,7 @@ class Store:
         with self.driver() as driver, self._transaction(driver, self.backend.begin_writing) as db:
             db.lock_counter()
             yield db
+            refresh_statistics(db)
 
     @contextmanager
     def migrating(self) -> Iterator[tuple["Connection", Session]]:

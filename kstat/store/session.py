@@ -25,6 +25,7 @@ class Session:
     def __init__(self, cursor: Any, postgres: bool) -> None:
         self._cursor = cursor
         self.postgres = postgres
+        self.rows_inserted = 0  # in bulk
         self._next_id = 0
 
     def run(self, sql: str, /, **parameters: Any) -> None:
@@ -72,6 +73,7 @@ class Session:
     def insert(self, table: str, /, **columns: Any) -> None:
         """Bulk-insert columns of equal length, each a sequence or an array."""
         into = f"{table} ({', '.join(columns)})"
+        self.rows_inserted += len(next(iter(columns.values())))
         if self.postgres:
             with self._cursor.copy(f"COPY {into} FROM STDIN") as copy:
                 for chunk in _chunks([*columns.values()]):

@@ -2,11 +2,10 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import nullcontext
 
 import kstat
 from benchmarks import inputs, peers
-from benchmarks.harness import KSTAT, duration, new_database, process, scratch, timed
+from benchmarks.harness import KSTAT, database_name, duration, new_database, process, scratch, timed
 
 SHAPES = {
     "small": {"models": 4, "repeats": 5},
@@ -59,7 +58,7 @@ def table(postgres: str | None) -> Iterator[str]:
     peer_seconds: dict[str, dict[str, float]] = {shape: {} for shape in SHAPES}
     for server in [None, postgres] if postgres else [None]:
         columns = [_measure(SHAPES[shape], server, peer_seconds[shape]) for shape in SHAPES]
-        yield f"\n| {'PostgreSQL' if server else 'SQLite'} | {' | '.join(SHAPES)} |"
+        yield f"\n| {database_name(server)} | {' | '.join(SHAPES)} |"
         yield "|---" * (len(SHAPES) + 1) + "|"
         for command, *cells in zip(FEATURES, *columns, strict=True):
             yield f"| `{command.split()[0]}` | {' | '.join(cells)} |"
@@ -67,7 +66,7 @@ def table(postgres: str | None) -> Iterator[str]:
 
 def _measure(shape: dict, server: str | None, peer_seconds: dict[str, float]) -> list[str]:
     cells = []
-    with scratch(), new_database(server) if server else nullcontext("kstat.db") as db:
+    with scratch(), new_database(server) as db:
         frame = inputs.predictions(**shape, seed=18)
         frame.to_csv(FILE, index=False)
         peers.accuracies(frame).to_csv(SCORES)

@@ -86,8 +86,12 @@ def peak_memory(*command: object) -> tuple[float, str]:
 
 
 @contextmanager
-def new_database(server: str) -> Iterator[str]:
-    """The URL of an empty PostgreSQL database that is dropped afterwards."""
+def new_database(server: str | None) -> Iterator[str]:
+    """An empty database that is dropped afterwards: on a PostgreSQL server, or a SQLite file."""
+    if server is None:
+        with tempfile.TemporaryDirectory() as folder:
+            yield f"{folder}/kstat.db"
+        return
     import psycopg
 
     name = f"kstat_{uuid.uuid4().hex}"
@@ -97,6 +101,20 @@ def new_database(server: str) -> Iterator[str]:
             yield f"{server.rpartition('/')[0]}/{name}"
         finally:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def flush(server: str | None) -> None:
+    """Finish all writing, so that no load pays for the one before it."""
+    if server:
+        import psycopg
+
+        with psycopg.connect(server) as admin:
+            admin.execute("CHECKPOINT")
+    os.sync()
+
+
+def database_name(server: str | None) -> str:
+    return "PostgreSQL" if server else "SQLite"
 
 
 def _run(command: Sequence[object]) -> str:

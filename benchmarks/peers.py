@@ -160,18 +160,18 @@ def confusion_plot_from_file(file):
     figure.savefig("peer.png")
 
 
-def insert_integer_rows(count, url=None):
+def insert_integer_rows(count, db):
     """The driver's limit: rows of four integers in key order, with nothing computed."""
     table = "rows (fold INT, sample INT, y_true INT, y_pred INT, PRIMARY KEY (fold, sample))"
     rows = ((n >> 17, n, n & 1, n >> 1 & 1) for n in range(count))
-    if url is None:
-        with closing(sqlite3.connect("bare.db")) as connection, connection:
+    if "://" not in db:
+        with closing(sqlite3.connect(db)) as connection, connection:
             connection.execute(f"CREATE TABLE {table} WITHOUT ROWID")
             connection.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", rows)
         return
     import psycopg
 
-    with psycopg.connect(url) as connection:
+    with psycopg.connect(db) as connection:
         connection.execute(f"CREATE TABLE {table}")
         with connection.cursor().copy("COPY rows FROM STDIN") as copy:
             for row in rows:

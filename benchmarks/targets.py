@@ -4,12 +4,24 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import kstat
 from benchmarks import inputs, peers
-from benchmarks.harness import KSTAT, Figure, new_database, peak_memory, process, scratch, timed
+from benchmarks.harness import (
+    KSTAT,
+    Figure,
+    database_name,
+    flush,
+    new_database,
+    peak_memory,
+    process,
+    scratch,
+    timed,
+)
 
 PEER = (sys.executable, "-m", "benchmarks.peers")
+LOAD = (*KSTAT, "log", "all.parquet", "--no-publish", "--db")
 FLUENT = "scikit-learn + MLflow's fluent API"
 
 
@@ -40,32 +52,33 @@ def study(share: float, postgres: str | None) -> Iterator[Figure]:
 
 
 def training_loop(share: float, postgres: str | None) -> Iterator[Figure]:
-    """With the mirror running, and a pause for each fit."""
+    """With the mirror running. The two sides take turns, so that both meet the same machine."""
     import mlflow
+    from sklearn.datasets import load_breast_cancer
+    from sklearn.ensemble import RandomForestClassifier
 
     frame = inputs.predictions(models=1, samples=570, repeats=max(round(30 * share), 2), seed=12)
-
-    def mean_hold_up(log) -> float:
-        seconds = []
-        for key, rows in frame.groupby(peers.FOLD):
-            time.sleep(0.02)
-            arrays = {name: rows[name].to_numpy() for name in ("y_true", "y_pred", "sample_id")}
-            seconds.append(timed(lambda: log(key, rows, arrays)))  # noqa: B023
-        return statistics.mean(seconds[1:])  # the first call of either imports libraries
-
-    with scratch() as folder:
-        with kstat.evaluation("m0") as evaluation:
-            ours = mean_hold_up(
-                lambda key, _, a: evaluation.log_fold(
-                    key[3], a["y_true"], a["y_pred"], ids=a["sample_id"], repeat=key[2]
-                )
-            )
-        client = mlflow.MlflowClient(f"sqlite:///{folder}/peer.db")
-        mlflow.set_tracking_uri(client.tracking_uri)
-        with mlflow.start_run(experiment_id=client.create_experiment("peer", str(folder / "runs"))):
-            theirs = mean_hold_up(lambda key, rows, _: peers.log_fold(key, rows))
-        mlflow.set_tracking_uri(None)
-    yield Figure("Time that `log_fold` holds up a loop, mean", FLUENT, ours, theirs, 10)
+    X, y = load_breast_cancer(return_X_y=True)
+    for what, train in {
+        "between fits": lambda: RandomForestClassifier(10).fit(X, y),
+        "between idle waits, as for a GPU": lambda: time.sleep(0.02),
+    }.items():
+        ours, theirs = [], []
+        with scratch() as folder, kstat.evaluation("m0", tracking_uri="sqlite:///m.db") as block:
+            mlflow.set_tracking_uri(f"sqlite:///{folder}/peer.db")
+            with mlflow.start_run(experiment_id=mlflow.create_experiment("peer", str(folder))):
+                for key, rows in frame.groupby(peers.FOLD):
+                    *labels, ids = (rows[n].to_numpy() for n in ("y_true", "y_pred", "sample_id"))
+                    train()
+                    ours.append(
+                        timed(partial(block.log_fold, key[3], *labels, ids=ids, repeat=key[2]))
+                    )
+                    train()
+                    theirs.append(timed(partial(peers.log_fold, key, rows)))
+            mlflow.set_tracking_uri(None)
+        # The first call of either imports libraries.
+        means = statistics.mean(ours[1:]), statistics.mean(theirs[1:])
+        yield Figure(f"Mean time that `log_fold` holds up a loop, {what}", FLUENT, *means, 10)
 
 
 def server(share: float, postgres: str | None) -> Iterator[Figure]:
@@ -116,31 +129,46 @@ def many_predictions(share: float, postgres: str | None) -> Iterator[Figure]:
                 f"{name}.csv", index=False
             )
         del frame
-        work = f"Store {10 * size:,} predictions with text ids, from Parquet, whole process"
-        command = *KSTAT, "log", "all.parquet", "--no-publish"
-        ours, memory = peak_memory(*command)
-        theirs = timed(lambda: peers.insert_integer_rows(10 * size))
-        yield Figure(work, "`executemany` of integer rows", ours, theirs, 0.4, memory)
-        if postgres:
-            with new_database(postgres) as url:
-                ours, memory = peak_memory(*command, "--db", url)
-                theirs = timed(lambda: peers.insert_integer_rows(10 * size, url))
-            yield Figure(
-                "The same on PostgreSQL", "COPY of integer rows", ours, theirs, 0.4, memory
-            )
+        for server in dict.fromkeys([None, postgres]):
+            yield _bulk_load(size, server)
+            with new_database(server) as db, new_database(server) as empty:
+                process(*LOAD, db)
+                yield from _in_a_large_store(size, database_name(server), db, empty)
 
-        def mcnemar_and_diff() -> None:
-            kstat.compare("m1", baseline="m0", publish=False)
-            kstat.diff("m0", "m1").to_frame()
 
-        ours = timed(mcnemar_and_diff, runs=3)
-        theirs = timed(lambda: peers.mcnemar_and_diff("m0.csv", "m1.csv"), runs=3)
-        work = f"McNemar and `diff` on 2 x {size:,} predictions, in process"
-        yield Figure(work, "pandas merge + statsmodels", ours, theirs, 2)
+def _bulk_load(size: int, server: str | None) -> Figure:
+    """The medians of three runs in turns, since the time of so much writing varies."""
+    ours, theirs = [], []
+    for _ in range(3):
+        with new_database(server) as db:
+            flush(server)
+            ours.append(peak_memory(*LOAD, db))
+        with new_database(server) as db:
+            flush(server)
+            theirs.append(timed(partial(peers.insert_integer_rows, 10 * size, db)))
+    work = (
+        f"Store {10 * size:,} predictions with text ids in {database_name(server)}, whole process"
+    )
+    peer = f"{'COPY' if server else '`executemany`'} of integer rows"
+    seconds, memory = zip(*ours, strict=True)
+    return Figure(
+        work, peer, statistics.median(seconds), statistics.median(theirs), 0.4, max(memory)
+    )
 
-        full, empty = _small_work("kstat.db"), _small_work("empty.db")
-        for work, seconds in full.items():
-            yield Figure(f"{work} in that store", "the same in an empty one", seconds, empty[work])
+
+def _in_a_large_store(size: int, kind: str, db: str, empty_db: str) -> Iterator[Figure]:
+    def mcnemar_and_diff() -> None:
+        kstat.compare("m1", baseline="m0", db=db, publish=False)
+        kstat.diff("m0", "m1", db=db).to_frame()
+
+    ours = timed(mcnemar_and_diff, runs=3)
+    theirs = timed(lambda: peers.mcnemar_and_diff("m0.csv", "m1.csv"), runs=3)
+    work = f"McNemar and `diff` on 2 x {size:,} predictions in {kind}, in process"
+    yield Figure(work, "pandas merge + statsmodels", ours, theirs, 2)
+
+    full, empty = _small_work(db), _small_work(empty_db)
+    for work, seconds in full.items():
+        yield Figure(f"{work}, {kind}", "the same in an empty store", seconds, empty[work])
 
 
 def _small_work(db: str) -> dict[str, float]:
@@ -155,7 +183,7 @@ def _small_work(db: str) -> dict[str, float]:
             evaluation.log_fold(fold, rows.y_true, rows.y_pred, ids=rows.sample_id, repeat=repeat)
 
         logging = timed(log_fold, runs=99)
-    view = "SELECT COUNT(*) FROM kstat_predictions WHERE dataset = 'small' AND model = 'm0'"
+    view = "SELECT COUNT(sample_id) FROM kstat_predictions WHERE dataset = 'small' AND model = 'm0'"
     return {
         "Log one more fold": logging,
         "Compare two small models": timed(

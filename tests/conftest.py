@@ -8,7 +8,7 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from benchmarks.harness import new_database
-from tests.servers import experiment, mlflow_server, proxy  # noqa: F401
+from tests.servers import dask_address, experiment, mlflow_server, proxy  # noqa: F401
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""

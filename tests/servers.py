@@ -1,8 +1,9 @@
-"""A real MLflow server on loopback, and a proxy in front of it that fails on demand."""
+"""On loopback: an MLflow server, a proxy before it that fails on demand, and a Dask cluster."""
 
 import atexit
 import functools
 import http.client
+import logging
 import shutil
 import tempfile
 import threading
@@ -46,6 +47,22 @@ def experiment(monkeypatch):
 def proxy(mlflow_server):
     with Proxy(shared_server().port) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def dask_address(tmp_path_factory):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"allowed_failures": 0, "dashboard_address": "127.0.0.1:0"},
+        worker_dashboard_address="127.0.0.1:0",
+        local_directory=str(tmp_path_factory.mktemp("dask")),
+        silence_logs=logging.CRITICAL,
+    ) as cluster:
+        yield cluster.scheduler_address
 
 
 class Proxy(ThreadingHTTPServer):

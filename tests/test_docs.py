@@ -1,69 +1,18 @@
-"""The docs' examples run, and their reference pages match the code.
+"""The docs' links and reference pages match the code.
 
-A page's `python`, `sh` and `sql` blocks run in order in one empty folder; a block with a title is
-written to the file of that name. `python -m tests.test_docs` writes the command reference.
+`python -m tests.test_docs` writes the command reference.
 """
 
 import inspect
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
-import pytest
-
-import kstat
 from kstat.analysis.procedures import PROCEDURES
 from kstat.metrics.catalog import METRICS
 from tests.cli.test_commands import COMMANDS
-from tests.conftest import ROOT
+from tests.examples.pages import BLOCK, PAGES, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 REFERENCE = ROOT / "docs" / "commands.md"
 GENERATED = "<!-- The rest is the commands' own help: `python -m tests.test_docs` writes it. -->\n"
-
-
-def run_page(page, languages=("python", "sh", "sql")):
-    namespace = {"__name__": "__main__"}
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for language, title, code in BLOCK.findall(page.read_text()):
-        if title:
-            Path(title).write_text(code)
-        elif language not in languages:
-            continue
-        elif language == "python":
-            exec(compile(code, page.name, "exec"), namespace)
-        elif language == "sql":
-            assert kstat.sql(code).rows, code
-        else:
-            done = subprocess.run(
-                ["bash", "-ec", code],
-                env=os.environ | {"PATH": path},
-                capture_output=True,
-                text=True,
-            )
-            assert done.returncode == 0, f"{code}\n{done.stdout}{done.stderr}"
-
-
-@pytest.mark.parametrize(
-    "page",
-    [p for p in PAGES if re.search(r"^```(python|sh|sql)$", p.read_text(), re.MULTILINE)],
-    ids=lambda page: page.name,
-)
-def test_the_examples_run(page):
-    """In a process of their own, since they may set MLflow's global state."""
-    code = f"from tests.test_docs import *; run_page(Path({str(page)!r}))"
-    subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True
-    )
-
-
-def test_the_queries_run_on_postgres_too(postgres_url, monkeypatch):
-    monkeypatch.setenv("KSTAT_DB", postgres_url)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres_url.replace("://", "+psycopg://"))
-    run_page(ROOT / "docs" / "sql.md", languages=("python", "sql"))
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

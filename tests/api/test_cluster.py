@@ -1,6 +1,5 @@
 """A real Dask cluster of separate processes, on loopback."""
 
-import logging
 import os
 import socket
 from pathlib import Path
@@ -18,21 +17,6 @@ distributed = pytest.importorskip("distributed")
 
 X, y = datasets.make_classification(90, 5, n_informative=3, flip_y=0.15, random_state=0)
 CV = model_selection.RepeatedStratifiedKFold(n_splits=4, n_repeats=3, random_state=1)
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"allowed_failures": 0, "dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address="127.0.0.1:0",
-        local_directory=str(tmp_path_factory.mktemp("dask")),
-        silence_logs=logging.CRITICAL,
-    ) as cluster:
-        yield cluster.scheduler_address
 
 
 def cross_validate(models, address, X=X):
@@ -53,7 +37,7 @@ def arrive(array, log):
     return array
 
 
-def test_scores_equal_scikit_learns_and_each_worker_gets_the_data_once(address, tmp_path):
+def test_scores_equal_scikit_learns_and_each_worker_gets_the_data_once(dask_address, tmp_path):
     models = {
         "forest": RandomForestClassifier(5, random_state=0),
         "sinc2": kstat.KernelSVC("sinc2"),
@@ -61,20 +45,20 @@ def test_scores_equal_scikit_learns_and_each_worker_gets_the_data_once(address, 
     }
     tracked = X.view(Tracked)
     tracked.log = str(tmp_path / "arrivals")
-    cross_validate(models, address, tracked)
+    cross_validate(models, dask_address, tracked)
     for name, model in models.items():
         expected = model_selection.cross_val_score(model, X, y, cv=CV, scoring="roc_auc")
         assert fold_values(name, "roc_auc") == pytest.approx(expected)
     arrivals = (tmp_path / "arrivals").read_text().split()
     assert len(arrivals) == len(set(arrivals)) == 2
-    with distributed.Client(address, set_as_default=False) as client:
+    with distributed.Client(dask_address, set_as_default=False) as client:
         held = client.run(lambda dask_worker: [n for n in dask_worker.plugins if "kstat" in n])
     assert list(held.values()) == [[], []]
 
 
-def test_a_lost_worker_costs_nothing_and_a_killer_only_itself(address):
+def test_a_lost_worker_costs_nothing_and_a_killer_only_itself(dask_address):
     models = {"once": scripted("once", die=2), "always": scripted("always", die="always")}
-    result = cross_validate(models, address)
+    result = cross_validate(models, dask_address)
     assert evaluations() == [("always", "1", "unfinished", 0), ("once", "1", "finished", 12)]
     assert "KilledWorker" in result.failures[0]["error"]
     expected = model_selection.cross_val_score(GaussianNB(), X, y, cv=CV)

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -5,7 +6,8 @@ import numpy as np
 import pytest
 
 import kstat
-from tests.conftest import ROOT
+from tests.examples.pages import ROOT, run_here
+from tests.results import select
 
 KERNELS = ["rbf", "cauchy", "sech", "sigmoid", "laplace", "linear", "poly", "sinc2", "triangle"]
 TABLE_7 = [55, 44, 27, -146, 34, 0, 31, 18, -63]  # Wang and Hu's net wins on accuracy
@@ -13,10 +15,13 @@ PLAIN_RUN = [25, 38, 28, -105, 3, 2, 35, 11, -37]  # of a scikit-learn script on
 
 
 def test_the_study_reproduces_the_paper(shared_data):
-    shutil.copy(ROOT / "examples" / "kernel-study" / "study.toml", ".")
-    Path("data").symlink_to(shared_data / "kernel-study")
-    result = kstat.run("study.toml", publish=False)
-    assert sum(row["n_folds"] for row in result.rows) == 18_000
+    folder = Path("examples", "kernel-study")
+    folder.mkdir(parents=True)
+    shutil.copy(ROOT / folder / "study.toml", folder)
+    (folder / "data").symlink_to(shared_data / "kernel-study")
+    run_here(ROOT / "docs" / "kernel-study.md")
+    os.chdir(folder)
+    assert select("SELECT SUM(n_folds) FROM kstat_evaluations") == [(18_000,)]
 
     rows = kstat.rank(experiment="kernel-study", adjust="none", publish=False).rows
     net_wins = {row["model"]: row["net_wins"] for row in rows}

@@ -6,10 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kstat.analysis.question import Costs
+from kstat.core.arrays import FloatArray
 from kstat.core.errors import InputError, listed, unknown
 from kstat.core.evaluations import Dataset
+from kstat.core.folds import Predictions
 from kstat.core.labels import find_class
 from kstat.metrics.catalog import METRICS, Metric, direction, find_metric
+from kstat.metrics.measure import measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,10 @@ class Criterion:
     @property
     def shown_positive(self) -> str | None:
         return self.positive if self.needs_positive else None
+
+    def measure(self, folds: Sequence[Predictions]) -> FloatArray:
+        assert self.metric is not None
+        return measure([self.metric], folds, self.positive, self.costs)[self.name]
 
     def __str__(self) -> str:
         return f"{self.name}({self.shown_positive})" if self.shown_positive else self.name

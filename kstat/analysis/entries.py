@@ -14,8 +14,7 @@ from kstat.core.errors import listed
 from kstat.core.evaluations import Evaluation, StoredFold, Summary
 from kstat.core.folds import Predictions
 from kstat.core.pairing import Layout
-from kstat.metrics.measure import measure, pooled
-from kstat.metrics.summary import summarise
+from kstat.metrics.summary import summarise, summarise_pooled
 from kstat.store.fold_reads import read_predictions
 from kstat.store.metrics import read_fold_metrics
 from kstat.store.session import Session
@@ -89,18 +88,13 @@ class Entry:
         return self._by_split[key]
 
     def summary(self, criterion: Criterion) -> Summary | None:
-        values = self.values(criterion)
-        if criterion.metric and self.has_predictions and is_leave_one_out(self.folds):
-            (value,) = self.measure(criterion, [pooled(self.predictions)])
-            return None if np.isnan(value) else Summary(float(value), None, len(self.folds))
+        values, metric = self.values(criterion), criterion.metric
+        if metric and self.has_predictions and is_leave_one_out(self.folds):
+            found = summarise_pooled(
+                [metric], self.predictions, criterion.positive, criterion.costs
+            )
+            return found[metric.name]
         return summarise(values)
-
-    @staticmethod
-    def measure(criterion: Criterion, folds: Sequence[Predictions]) -> FloatArray:
-        assert criterion.metric is not None
-        return measure([criterion.metric], folds, criterion.positive, criterion.costs)[
-            criterion.name
-        ]
 
     @cached_property
     def _fold_ids(self) -> IntArray:
@@ -136,7 +130,7 @@ class Entry:
             raise Unsuited("The metric cost needs --cost TRUE:PREDICTED=X.")
         if metric.needs_scores and any(fold.scores is None for fold in self.predictions):
             raise Obstacle(f"{criterion.name} needs scores, and {self.name} was logged without.")
-        values = self.measure(criterion, self.predictions)
+        values = criterion.measure(self.predictions)
         if metric.needs_probabilities and np.isnan(values).any():
             raise Obstacle(
                 f"{criterion.name} needs probabilities, which the scores of {self.name} are not. "

@@ -42,7 +42,7 @@ def gain_map(panel: Panel, baseline: str | None) -> GainMap:
 def _values(entry: Entry, criterion: Criterion) -> FloatArray:
     values = entry.values(criterion)
     if entry.has_predictions and is_leave_one_out(entry.folds):
-        return entry.measure(criterion, [pooled(entry.predictions)])
+        return criterion.measure([pooled(entry.predictions)])
     return values
 
 

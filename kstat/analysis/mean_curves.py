@@ -99,9 +99,7 @@ def _mean_curve(panel: Panel, entry: Entry, kind: CurveKind, subject: str | None
         summaries = [entry.summary(criterion) for criterion in criteria]
     else:
         folds = [_alone(fold, subject) for fold in folds if subject in fold.score_classes]
-        summaries = [
-            summarise(entry.measure(replace(c, positive=subject), folds)) for c in criteria
-        ]
+        summaries = [summarise(replace(c, positive=subject).measure(folds)) for c in criteria]
     directed = bool(criteria[0].metric and criteria[0].metric.needs_positive(2))
     by_fold = [found for fold in folds if (found := _fold_curves(fold, subject, directed))]
     numbers = {name: s for name, s in zip(kind.metrics, summaries, strict=True) if s is not None}

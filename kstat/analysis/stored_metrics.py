@@ -8,8 +8,8 @@ from kstat.core.design import is_leave_one_out
 from kstat.core.evaluations import Evaluation, Summary
 from kstat.core.folds import Fold, Predictions
 from kstat.metrics.catalog import METRICS, STORED
-from kstat.metrics.measure import measure, pooled
-from kstat.metrics.summary import summarise
+from kstat.metrics.measure import measure
+from kstat.metrics.summary import summarise, summarise_pooled
 from kstat.store.fold_reads import read_folds, read_predictions
 from kstat.store.metrics import FoldValues, read_fold_metrics
 from kstat.store.session import Session
@@ -61,8 +61,7 @@ def summaries_of(db: Session, evaluation: Evaluation) -> dict[str, Summary]:
     found = {name: summarise(column) for name, column in values.items()}
     folds = read_folds(db, [evaluation.id])[evaluation.id]
     if is_leave_one_out(folds) and all(fold.test_set_id for fold in folds):
-        rows = pooled(read_predictions(db, evaluation.dataset, folds))
+        rows = read_predictions(db, evaluation.dataset, folds)
         metrics = [METRICS[name] for name in values if name in METRICS]
-        for name, (value,) in measure(metrics, [rows], evaluation.dataset.positive).items():
-            found[name] = None if np.isnan(value) else Summary(float(value), None, len(folds))
+        found |= summarise_pooled(metrics, rows, evaluation.dataset.positive)
     return {name: summary for name, summary in found.items() if summary is not None}

@@ -13,7 +13,6 @@ from kstat.core.folds import Batch, Fold
 from kstat.core.intake import build_folds
 from kstat.core.labels import class_names, positive_class
 from kstat.core.rows import PredictionRows
-from kstat.core.text import as_text
 from kstat.store.datasets import add_classes, read_datasets
 from kstat.store.session import Session
 
@@ -37,7 +36,7 @@ def folds_of(
         positive = dataset.positive
     stored = frozenset() if dataset is None else dataset.true_classes
     known = stored.union(class_names(beside, stored).values())
-    return build_folds(rows, known, None if positive is None else as_text(positive))
+    return build_folds(rows, known, positive)
 
 
 def learn_classes(db: Session, dataset: Dataset, batch: Batch) -> Dataset:

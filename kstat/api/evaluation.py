@@ -19,8 +19,7 @@ from kstat.core.errors import InputError, StoreError
 from kstat.core.evaluations import Evaluation, State
 from kstat.core.folds import Batch, FoldKey
 from kstat.core.rows import PredictionRows
-from kstat.core.text import as_text
-from kstat.core.versions import candidate
+from kstat.core.versions import candidate, check_resumable, ended
 from kstat.store.datasets import ensure_dataset
 from kstat.store.evaluations import open_evaluation, read_evaluations_by_id, read_versions
 from kstat.store.fold_reads import read_folds
@@ -58,9 +57,10 @@ class OpenEvaluation:
             if found is None:
                 found = open_evaluation(db, dataset, header, workspace.git_commit, recipe)
             else:
+                check_resumable(found, header)
                 if found.state is State.FINISHED and not header.replace and recipe is None:
                     self._reopened_at = found.revision + 1
-                found = _save(db, found, running=True)
+                found = _save_running(db, found)
         self.stored = found
         self._header = replace(header, version=found.version)
 
@@ -134,7 +134,7 @@ class OpenEvaluation:
             updated = apply(db, current, batch, planned)
             if planned.to_store or updated.completion != current.completion:
                 # Another worker's block may have ended, but this one is still adding folds.
-                updated = _save(db, updated, running=True)
+                updated = _save_running(db, updated, replaced=bool(planned.to_remove))
         self._bare_scores |= rows.y_score is not None and rows.names_no_score_class
         self._fitted_by_kstat = rows.scores_are_bound
         self._note(updated)
@@ -152,7 +152,7 @@ class OpenEvaluation:
             if current.n_folds:
                 if not self._fitted_by_kstat:
                     check_as_a_whole(db, current, self._bare_scores)
-                current = _save(db, current, running=False)
+                current = save(db, replace(current, completion=ended(current.completion)))
                 _warn_of_a_block_per_fold(db, current)
         self._note(current)
 
@@ -161,7 +161,7 @@ class OpenEvaluation:
         self._closed = True
         # The error that ended the block matters more than any here.
         with suppress(InputError, StoreError), self._workspace.store.writing() as db:
-            self._note(_save(db, self._current(db), running=True))
+            self._note(_save_running(db, self._current(db)))
 
     def _current(self, db: Session) -> Evaluation:
         found = read_evaluations_by_id(db, [self.stored.id])
@@ -186,9 +186,11 @@ def _warn_of_a_block_per_fold(db: Session, stored: Evaluation) -> None:
             )
 
 
-def _save(db: Session, stored: Evaluation, running: bool) -> Evaluation:
-    if stored.completion.running != running:
-        stored = replace(stored, completion=replace(stored.completion, running=running))
+def _save_running(db: Session, stored: Evaluation, replaced: bool = False) -> Evaluation:
+    before = stored.completion
+    if replaced or not before.running:
+        running = replace(before, running=True, replacing=before.replacing or replaced)
+        stored = replace(stored, completion=running)
     return save(db, stored)
 
 
@@ -208,15 +210,7 @@ def evaluation(
     It is compared only once the block has ended normally; an exception or a kill keeps its folds.
     """
     workspace = Workspace.resolve(**where)
-    header = Batch(
-        dataset,
-        model,
-        (),
-        params=params or {},
-        version=None if version is None else str(version),
-        positive=None if positive is None else as_text(positive),
-        replace=replace,
-    )
+    header = Batch(dataset, model, (), params or {}, version, positive, replace)
     with BackgroundMirror(workspace) as mirror:
         opened = OpenEvaluation(workspace, header, mirror)
         try:

@@ -69,9 +69,8 @@ def import_scores(
         raise InputError("--filter picks MLflow runs, so it needs --from-mlflow.")
     else:
         tables = [read_scores(one, reading) for one in sources]
-    label = None if version is None else str(version)
     batches = [
-        checked(with_changes(batch, version=label, replace=replace))
+        checked(with_changes(batch, version=version, replace=replace))
         for batch in batches_of(tables, reading)
     ]
     _say_what_is_lacking(batches)

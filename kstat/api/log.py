@@ -1,7 +1,6 @@
 """Logging predictions from files and frames."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace as with_changes
 from typing import Any, Unpack
 
 from kstat.api.classes import folds_of, known_datasets
@@ -12,7 +11,6 @@ from kstat.api.workspace import Where, Workspace
 from kstat.core.errors import InputError
 from kstat.core.folds import Batch, Fold, FoldKey, describe_fold
 from kstat.core.names import several
-from kstat.core.text import as_text
 from kstat.readers.predictions import Reading, read_predictions
 from kstat.report.result import Result
 
@@ -76,17 +74,8 @@ def log(
     del submissions
     if not found:
         raise InputError("There is nothing to log.")
-    shared = Batch(
-        "",
-        "",
-        (),
-        params=params or {},
-        version=None if version is None else str(version),
-        positive=None if positive is None else as_text(positive),
-        replace=replace,
-    )
     batches = [
-        with_changes(shared, dataset=names[0], model=names[1], folds=tuple(folds.values()))
+        Batch(*names, tuple(folds.values()), params or {}, version, positive, replace)
         for names, folds in found.items()
     ]
     return acknowledge(workspace, record(workspace, batches))

@@ -24,6 +24,7 @@ class Completion:
     running: bool = True
     contradicted: frozenset[FoldKey] = frozenset()  # each waits for --replace
     failed: frozenset[FoldKey] = frozenset()  # each waits for a result
+    replacing: bool = False  # a running block has overwritten folds, so two runs are mixed
 
     @property
     def state(self) -> State:
@@ -81,6 +82,8 @@ class Evaluation:
         if self.state is State.FINISHED:
             return None
         advice = f"its run has not ended normally. Run it again, or resume version={self.version!r}"
+        if self.completion.replacing:
+            advice += " with replace=True"
         if folds := self.completion.contradicted:
             advice = f"a re-run contradicted {_some(folds)}. Log that with --replace, or delete it"
         elif folds := self.completion.failed:

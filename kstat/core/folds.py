@@ -119,8 +119,8 @@ class Batch:
     model: str
     folds: tuple[Fold, ...]
     params: Mapping[str, Any] = field(default_factory=dict)
-    version: str | None = None
-    positive: str | None = None
+    version: str | int | None = None
+    positive: object = None  # a label in any spelling
     replace: bool = False
     # For each of the folds' measures that is not one of kstat's metrics.
     higher_is_better: Mapping[str, bool] = field(default_factory=dict)

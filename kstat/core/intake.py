@@ -39,7 +39,7 @@ class _Labelled:
 
 
 def build_folds(
-    rows: PredictionRows, known_classes: Collection[str] = (), positive: str | None = None
+    rows: PredictionRows, known_classes: Collection[str] = (), positive: object = None
 ) -> tuple[Fold, ...]:
     """Check the rows and cut them into folds. `positive` is the declared positive class."""
     true = _complete(rows, rows.y_true, "y_true")
@@ -110,7 +110,7 @@ def two_labels(samples: IntArray, y_true: IntArray) -> list[int] | None:
 
 
 def _label(
-    rows: PredictionRows, true: Coded, known: Collection[str], positive: str | None
+    rows: PredictionRows, true: Coded, known: Collection[str], declared: object
 ) -> _Labelled:
     if rows.y_pred is None and rows.y_score is None:
         raise InputError("There is nothing to evaluate: give y_pred, or scores.")
@@ -126,8 +126,8 @@ def _label(
     true_names = list(dict.fromkeys(name_of[spelling] for spelling in true_spellings))
     check_classes(true_names, list(dict.fromkeys(name_of[s] for s in predicted_spellings)), known)
     classes = sorted_classes({*name_of.values(), *known}, by_value=true.numeric)
+    positive = None if declared is None else positive_class(declared, classes)
     if positive is not None:
-        positive = positive_class(positive, classes)
         classes = sorted_classes({*classes, positive}, by_value=true.numeric)
     scores = None
     if rows.y_score is not None:

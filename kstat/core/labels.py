@@ -20,10 +20,12 @@ _FEW_FRACTIONAL_CLASSES = 20
 def class_names(spellings: Iterable[str], known: Collection[str] = ()) -> dict[str, str]:
     """The class that each spelling means: `1.0` and `+1` are `1`.
 
-    So is `True`, unless it stands beside other words, as in true / half-true / false.
+    So is `True`, unless the dataset first met it beside other words: true / half-true / false.
     """
     names = {spelling: _whole_number(spelling) for spelling in spellings}
-    if all(name.lower() in ("0", "1", *_TRUTH_VALUES) for name in (*names.values(), *known)):
+    seen = {name.lower() for name in known}
+    stored_as_digits = not seen.isdisjoint(("0", "1")) and seen.isdisjoint(_TRUTH_VALUES)
+    if stored_as_digits or {*seen, *map(str.lower, names.values())} <= {"0", "1", *_TRUTH_VALUES}:
         return {text: _TRUTH_VALUES.get(name.lower(), name) for text, name in names.items()}
     return names
 

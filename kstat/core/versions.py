@@ -100,13 +100,25 @@ def after_batch(before: Completion, batch: Batch) -> Completion:
     logged = {fold.key for fold in batch.folds}
     settled = logged.union(batch.failed) if batch.replace else set()
     failed = (before.failed - logged).union(batch.failed)
-    return Completion(before.running, before.contradicted - settled, failed)
+    return replace(before, contradicted=before.contradicted - settled, failed=failed)
 
 
 def after_call(stored: Evaluation, batch: Batch) -> Completion:
     """A call that brings every fold of a version has said all there is, as a first one would."""
-    running = stored.completion.running and len(batch.folds) < stored.n_folds
-    return replace(stored.completion, running=running)
+    return stored.completion if len(batch.folds) < stored.n_folds else ended(stored.completion)
+
+
+def ended(before: Completion) -> Completion:
+    return replace(before, running=False, replacing=False)
+
+
+def check_resumable(stored: Evaluation, header: Batch) -> None:
+    """Skipping the folds that it holds would keep the older run's beside the newer one's."""
+    if stored.completion.replacing and not header.replace:
+        raise InputError(
+            f"{stored.name} on {header.dataset} was being replaced when its run stopped, so it "
+            "holds folds of two runs. Resume it with replace=True, or name a new version."
+        )
 
 
 def after_contradiction(before: Completion, folds: Sequence[FoldKey]) -> Completion:

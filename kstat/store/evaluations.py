@@ -13,6 +13,7 @@ from kstat.core.versions import next_version
 from kstat.store.datasets import read_datasets_by_id
 from kstat.store.session import Session
 
+_REPLACING = "replacing"  # a kind of running
 _SELECT = """
     SELECT id, uid, dataset_id, model, version, version_number, params, completion, n_folds,
            revision, created_at, git_commit, test_train_ratio, recipe, imported, ids_are_positions
@@ -87,13 +88,15 @@ def save_evaluation(db: Session, evaluation: Evaluation) -> Evaluation:
 
 
 def _state_columns(completion: Completion) -> dict[str, str]:
-    parts = [completion.running, sorted(completion.contradicted), sorted(completion.failed)]
+    running = _REPLACING if completion.replacing else completion.running
+    parts = [running, sorted(completion.contradicted), sorted(completion.failed)]
     return {"state": completion.state.value, "completion": json.dumps(parts)}
 
 
 def _completion(text: str) -> Completion:
     running, *folds = json.loads(text)
-    return Completion(running, *(frozenset(map(tuple, keys)) for keys in folds))
+    contradicted, failed = (frozenset(map(tuple, keys)) for keys in folds)
+    return Completion(bool(running), contradicted, failed, replacing=running == _REPLACING)
 
 
 def _built(rows: Iterable[tuple[Any, ...]], datasets: Sequence[Dataset]) -> list[Evaluation]:

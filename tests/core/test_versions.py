@@ -162,6 +162,32 @@ def test_a_version_stays_conflicted_until_every_contradicted_fold_is_replaced(db
     assert versions() == [("1", "finished", 5)]
 
 
+@pytest.mark.parametrize("mended_by", ["block", "call"])
+def test_a_replacement_that_stopped_halfway_is_not_resumed_into_a_blend(db, mended_by):
+    log(FIRST, version="job")
+    with pytest.raises(kstat.InputError, match="empty"):  # there is no fold 9
+        log_block(RETRAINED, [0, 1, 2, 9], version="job", replace=True)
+    with pytest.raises(kstat.InputError, match=r"two runs.*replace=True"):
+        log_block(RETRAINED, [], version="job")
+    assert log(fold(RETRAINED, 0), version="job")["state"] == "unfinished"
+    if mended_by == "block":
+        log_block(RETRAINED, range(5), version="job", replace=True)
+    else:
+        log(RETRAINED, version="job", replace=True)
+    log_block(RETRAINED, [], version="job")
+    assert versions() == [("job", "finished", 5)]
+    right = (RETRAINED.y_true == RETRAINED.y_pred).sum()
+    assert select("SELECT SUM(correct) FROM kstat_predictions") == [(right,)]
+
+
+def test_true_stays_one_class_when_a_later_fold_brings_other_words():
+    with kstat.evaluation("model", "data", publish=False) as evaluation:
+        evaluation.log_fold(0, ["true", "false"], ["true", "true"])
+        evaluation.log_fold(1, ["true", "half-true"], ["true", "false"])
+    query = "SELECT y_true, y_pred, SUM(n) FROM kstat_confusion GROUP BY 1, 2 ORDER BY 1, 2"
+    assert select(query) == [("0", "1", 1), ("1", "1", 2), ("half-true", "0", 1)]
+
+
 def test_replace_does_not_blend_other_splits_into_a_k_fold():
     log(FIRST)
     with pytest.raises(kstat.InputError, match="blend two runs"):

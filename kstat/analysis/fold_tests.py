@@ -15,7 +15,7 @@ from kstat.stats.outcome import Outcome, join_notes
 def corrected(match: Match) -> Outcome:
     ratio, given = match.required_ratio(), match.question.test_train_ratio
     outcome = corrected_t.corrected_t(match.differences, ratio, match.hypothesis, match.scale)
-    note = None
+    outcome, note = _unless_tied_by_chance(match, outcome), None
     if ratio != match.ratio:
         note = "The test sets are draws from one small pool, so they count for little more than it."
     elif given and not np.isclose(given, ratio, rtol=0.01):
@@ -24,7 +24,8 @@ def corrected(match: Match) -> Outcome:
 
 
 def paired(match: Match) -> Outcome:
-    return corrected_t.paired_t(match.differences, match.hypothesis, match.scale)
+    outcome = corrected_t.paired_t(match.differences, match.hypothesis, match.scale)
+    return _unless_tied_by_chance(match, outcome)
 
 
 def mean(match: Match) -> Outcome:
@@ -43,6 +44,23 @@ def five_by_two_t(match: Match) -> Outcome:
 
 def five_by_two_f(match: Match) -> Outcome:
     return five_by_two.five_by_two_f(_by_repeat(match), match.hypothesis, match.scale)
+
+
+def _unless_tied_by_chance(match: Match, outcome: Outcome) -> Outcome:
+    """Zero variance gives p = 0, but counts on a few folds are often equal: one sample each."""
+    if outcome.standard_error != 0 or outcome.p_value or not outcome.diff:
+        return outcome
+    if not match.baseline.has_predictions:
+        return outcome
+    hypothesis, signs = match.hypothesis, float(np.isfinite(match.differences).sum())
+    if match.criterion.counts_right_rows:
+        tested = sum(match.baseline.folds[f[0]].n_test or 0 for f in match.design.splits.values())
+        signs = max(signs, round(abs(outcome.diff - hypothesis.margin) * tested))
+    p_value = hypothesis.p_value(0.5**signs, 0.5**signs)
+    if p_value < hypothesis.alpha:
+        return outcome
+    note = "The folds' differences are equal, but too few to rule out chance: p is the sign test's."
+    return Outcome(outcome.diff, p_value=p_value, note=note)
 
 
 def _by_repeat(match: Match) -> FloatArray:

@@ -32,6 +32,18 @@ def log_differences(differences):
     )
 
 
+@pytest.mark.parametrize(("gained", "p_value"), [(1, 2 / 2**3), (5, 0)])
+def test_a_few_folds_that_tie_are_no_proof(gained, p_value):
+    """With one sample to each of three folds, McNemar's exact p is 0.25 too."""
+    model = k_fold(150, 3, wrong=0)
+    wrong = model.groupby("fold").cumcount() < gained
+    log_pair(model.assign(y_pred=np.where(wrong, flipped(model.y_true), model.y_true)), model)
+    row = verdict(rope=0.01)
+    assert (row["diff"], row["p_value"]) == (pytest.approx(gained / 50), p_value)
+    assert (row["ci_low"] is None, row["p_better"] is None) == (gained == 1, gained == 1)
+    assert kstat.gate("model", baseline="base").passed == (gained == 5)
+
+
 def test_the_corrected_t_and_its_variants(db):
     log_differences(D)
     row = verdict()

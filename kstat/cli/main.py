@@ -7,8 +7,8 @@ import sys
 import typer
 
 from kstat.cli import analysis, housekeeping, importing, mirror, plot, recording, studies
-from kstat.cli.options import command
 from kstat.cli.questions import question_options
+from kstat.cli.running import command
 
 # Plain help starts faster than Rich's, and reads no markup into names.
 app = typer.Typer(

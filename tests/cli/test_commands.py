@@ -3,6 +3,7 @@
 import csv
 import inspect
 import io
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -131,3 +132,18 @@ def test_commands_import_only_what_they_need(arguments, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_a_reader_that_has_gone_stops_no_work_and_changes_no_status():
+    k_fold().to_csv("folds.csv", index=False)
+    reading, writing = os.pipe()
+    os.close(reading)
+
+    def status(*arguments):
+        command = [sys.executable, "-m", "kstat", *arguments, "--no-publish"]
+        return subprocess.run(command, stdout=writing, stderr=writing).returncode
+
+    log(k_fold(wrong=0), "base")
+    assert status("log", "folds.csv", "--model", "model", "--dataset", "data") == 0
+    assert status("gate", "model", "--baseline", "base") == 1
+    os.close(writing)

@@ -12,7 +12,6 @@ from kstat.core.errors import InputError, NothingToCompareError
 
 METHODS = ("mean", "paired-t", "corrected-t")
 CRITERIA = ("accuracy", "precision", "recall", "f1", "information_gain")
-_AVERAGED = ("precision", "recall", "f1")
 LEVEL = "level"
 
 
@@ -59,11 +58,8 @@ def opinions(panels: Sequence[Panel], question: Question) -> list[Opinion]:
     held: dict[str, dict[str, dict[tuple[str, str], Duel]]] = {}  # by model, dataset and cell
     for panel in panels:
         pairs = [(name, baseline) for name in panel.members if name != baseline]
-        many = len(panel.dataset.true_classes) > 2
         for metric in metrics:
-            criterion = panel.criterion(
-                f"{metric}_macro" if many and metric in _AVERAGED else metric
-            )
+            criterion = panel.averaged_criterion(metric)
             for method in METHODS:
                 for duel in judged_duels(panel, pairs, criterion, replace(question, test=method)):
                     cells = held.setdefault(duel.model, {}).setdefault(panel.dataset.name, {})

@@ -26,8 +26,7 @@ class GainMap:
 
 
 def gain_map(panel: Panel, baseline: str | None) -> GainMap:
-    many = len(panel.dataset.true_classes) > 2
-    criteria = [panel.criterion(n + "_macro" * (many and n != "accuracy")) for n in AGAINST]
+    criteria = [panel.averaged_criterion(name) for name in AGAINST]
     gain = panel.criterion("information_gain")
 
     def points(entry: Entry) -> list[FloatArray]:
@@ -35,7 +34,7 @@ def gain_map(panel: Panel, baseline: str | None) -> GainMap:
         return [np.unique(pair[~np.isnan(pair).any(axis=1)], axis=0) for pair in pairs]
 
     models = cohort(panel, baseline, points)
-    shares = [] if many else _positive_shares(panel, models)
+    shares = [] if len(panel.dataset.true_classes) > 2 else _positive_shares(panel, models)
     return GainMap(criteria, models, [_region(name, shares) for name in AGAINST if shares])
 
 

@@ -18,6 +18,8 @@ from kstat.store.metrics import read_directions, read_summaries
 from kstat.store.session import Session
 from kstat.store.test_sets import read_test_sets
 
+_AVERAGED = ("precision", "recall", "f1")
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:
@@ -40,6 +42,11 @@ class Panel:
 
     def criterion(self, metric: str) -> Criterion:
         return criterion(metric, self.dataset, self.stored_metrics, self.positive, self.costs)
+
+    def averaged_criterion(self, metric: str) -> Criterion:
+        """With more than two classes, the macro form of a metric that has one."""
+        many = len(self.dataset.true_classes) > 2
+        return self.criterion(f"{metric}_macro" if many and metric in _AVERAGED else metric)
 
     def pairing(self, model: Entry, baseline: Entry) -> Pairing:
         layouts = model.layout, baseline.layout

@@ -1,6 +1,6 @@
 """Models across datasets: net wins, and tests on one score per dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -17,7 +17,7 @@ from kstat.core.errors import NothingToCompareError
 from kstat.core.evaluations import Summary
 from kstat.stats.adjust import adjust
 from kstat.stats.friedman import friedman, mean_ranks
-from kstat.stats.nemenyi import critical_difference
+from kstat.stats.nemenyi import critical_difference, level_groups
 from kstat.stats.outcome import Outcome
 from kstat.stats.wilcoxon import wilcoxon
 
@@ -101,6 +101,18 @@ def rank_models(panels: Sequence[Panel], metric: str, question: Question) -> Ran
         [*dict.fromkeys(duel.procedure.title for duel in counted if duel.procedure)],
         [*absent, *dict.fromkeys(d.note for d in counted if d.note and _is_general(d))],
     )
+
+
+def bars(
+    ranks: Mapping[str, float], critical: float, differing: Iterable[Collection[str]]
+) -> list[list[str]]:
+    """The models under each bar of a diagram. `differing` are the pairs that Wilcoxon parts."""
+    names, values = [*ranks], np.array([*ranks.values()])
+    differs = np.abs(values[:, None] - values) >= critical
+    place = {name: index for index, name in enumerate(names)}
+    for one, other in differing:
+        differs[place[one], place[other]] = True
+    return [[names[index] for index in group] for group in level_groups(values, differs)]
 
 
 def _contestants(panels: Sequence[Panel], question: Question) -> tuple[list[str], list[str]]:

@@ -23,7 +23,7 @@ from kstat.api.rank import ranking_answer
 from kstat.core.errors import InputError, NothingToCompareError, unknown
 from kstat.core.names import Names, several
 from kstat.report.answers import Answer
-from kstat.report.overview import not_compared
+from kstat.report.overview import naming_dataset, not_compared
 from kstat.report.plots import canvas
 from kstat.report.plots.bias_variance import draw_bias_variance, draw_sweeps
 from kstat.report.plots.canvas import Plot
@@ -136,7 +136,7 @@ def _by_dataset(
     found, skipped = each_dataset(asked, analyse)
     reasons = [(cohort.dataset, why) for cohort in map(cohort_of, found) for why in cohort.left_out]
     return found, [
-        why if dataset in why or len(asked.panels) == 1 else f"{dataset}: {why}"
+        why if len(asked.panels) == 1 else naming_dataset(dataset, why)
         for dataset, why in (*reasons, *skipped.items())
     ]
 

@@ -1,7 +1,7 @@
 """How a comparison reads."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from kstat.analysis.comparison import Leaderboard
@@ -77,9 +77,15 @@ def procedure_titles(boards: Iterable[Leaderboard]) -> list[str]:
     return [PROCEDURES[name].title for name in distinct(boards, "test")]
 
 
+def leading_metric(rows: Sequence[Mapping[str, Any]]) -> str:
+    """The first by which anything could be compared."""
+    return str(next((row for row in rows if row["diff"] is not None), rows[0])["metric"])
+
+
 def headline(boards: Sequence[Leaderboard], question: Question) -> str:
-    """The verdict on the first metric, in a sentence."""
-    boards = [board for board in boards if board.criterion.name == boards[0].criterion.name]
+    """The verdict on the leading metric, in a sentence."""
+    leading = leading_metric([standing.row for board in boards for standing in board.standings])
+    boards = [board for board in boards if board.criterion.name == leading]
     tallies: dict[str, Counter[str]] = {}
     for board in boards:
         for standing in board.standings:

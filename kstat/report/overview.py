@@ -1,11 +1,13 @@
 """An answer's rows, arranged for a page or a plot."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kstat.analysis.duels import Verdict
 from kstat.report.answers import Answer
+from kstat.report.comparison import leading_metric
 from kstat.report.numbers import decimals_for, fixed
 from kstat.report.result import Row
 from kstat.report.sections import Section
@@ -59,20 +61,22 @@ def boards(answer: Answer) -> list[Board]:
 
 def tables(answer: Answer) -> list[Section]:
     """The answer's tables, headline first: for several datasets, one that has them all."""
-    found = [
-        board for board in boards(answer) if board.rows[0]["metric"] == answer.rows[0]["metric"]
-    ]
+    every = boards(answer)
+    leading = leading_metric(answer.rows) if every else None
+    found = [board for board in every if board.rows[0]["metric"] == leading]
     return [*([_across_datasets(answer, found)] if len(found) > 1 else []), *answer.sections]
 
 
 def not_compared(answer: Answer) -> list[str]:
     """What could not be compared, and why."""
     rows = [row for row in answer.rows if row.get("verdict") == Verdict.NOT_COMPARABLE]
-    reasons = (
-        row["note"] if row["dataset"] in row["note"] else f"{row['dataset']}: {row['note']}"
-        for row in (*rows, *answer.extra.get("left_out", ()))
-    )
-    return [*dict.fromkeys(reasons)]
+    left_out = *rows, *answer.extra.get("left_out", ())
+    return [*dict.fromkeys(naming_dataset(row["dataset"], row["note"]) for row in left_out)]
+
+
+def naming_dataset(dataset: str, reason: str) -> str:
+    named = re.search(rf"\bon {re.escape(dataset)}(?:[.:,]?(?: |$))", reason)
+    return reason if named else f"{dataset}: {reason}"
 
 
 def _across_datasets(answer: Answer, found: Sequence[Board]) -> Section:
@@ -87,7 +91,7 @@ def _across_datasets(answer: Answer, found: Sequence[Board]) -> Section:
         [_dataset(board.rows[0]), *(_cell(rows.get(n), decimals_for(board.rows)) for n in names)]
         for board, rows in zip(found, by_name, strict=True)
     ]
-    metric = answer.rows[0]["metric"]
+    metric = found[0].rows[0]["metric"]
     return Section(
         f"Mean {metric}" + ", lower is better" * (metric in answer.lower_is_better),
         ["dataset" + " (positive)" * any(board.rows[0]["positive"] for board in found), *names],

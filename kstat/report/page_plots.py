@@ -14,6 +14,7 @@ from kstat.analysis.panels import Panel
 from kstat.analysis.sources import unchanged_panel
 from kstat.core.errors import InputError, KstatError, NothingToCompareError
 from kstat.report.answers import Answer
+from kstat.report.comparison import leading_metric
 from kstat.report.overview import boards
 from kstat.report.plots.canvas import MOST_MODELS, Plot, styled
 from kstat.report.plots.confusion import draw_confusion
@@ -60,10 +61,10 @@ def gallery(answer: Answer) -> Gallery:
 
 
 def _trimmed(answer: Answer) -> Answer:
-    """A comparison of many datasets and metrics is drawn for its first metric."""
+    """A comparison of many datasets and metrics is drawn for its leading metric."""
     if len(boards(answer)) <= _MOST_BOARDS:
         return answer
-    first = answer.rows[0]["metric"]
+    first = leading_metric(answer.rows)
     return replace(answer, rows=tuple(row for row in answer.rows if row["metric"] == first))
 
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from sklearn import metrics
 
 import kstat
-from kstat.analysis.rank_groups import level_groups
+from kstat.analysis.ranking import bars
 from kstat.api.plot import KINDS
 from kstat.report.plots.fonts import fallback_fonts
 from tests.pictures import ODD_NAMES, legend, log_models, scored, texts
@@ -218,7 +218,7 @@ def test_demsars_diagram(shared_data):
     ],
 )
 def test_a_bar_spans_no_pair_that_differs(ranks, differing, groups):
-    found = level_groups(dict(zip("abcd", ranks, strict=True)), 1.0, [*map(frozenset, differing)])
+    found = bars(dict(zip("abcd", ranks, strict=True)), 1.0, [*map(frozenset, differing)])
     assert ["".join(group) for group in found] == groups
 
 

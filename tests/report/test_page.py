@@ -201,3 +201,12 @@ def test_the_link_opens_the_page_in_mlflow(cli, tab, mlflow_server, experiment):
     assert order_after("diff") == [ODD_NAMES[n] for n in (0, 2, 3, 1)]
     assert order_after("diff") == [ODD_NAMES[n] for n in (3, 2, 0, 1)]
     assert alarms == []
+
+
+def test_a_first_metric_that_nothing_has_leaves_the_page_to_the_next():
+    for dataset in "abcdefg":
+        log_pair(k_fold(), k_fold(wrong=0), dataset=dataset)
+    answer = kstat.compare(baseline="base", metric=["roc_auc", "accuracy"], publish=False)
+    assert answer.headline.startswith("By accuracy on 7 datasets")
+    assert [*page_plots(answer.to_html())] == ["Differences"]
+    assert "a: roc_auc needs scores" in answer.to_html()

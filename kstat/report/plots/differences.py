@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from kstat.analysis.duels import Verdict
 from kstat.analysis.procedures import PROCEDURES
+from kstat.core.errors import NothingToCompareError
 from kstat.report.answers import Answer
 from kstat.report.comparison import UNVERIFIED
 from kstat.report.numbers import confidence, decimals_for, signed
@@ -27,6 +28,8 @@ _MARKS: dict[str, dict[str, Any]] = {
 
 def draw_differences(answer: Answer) -> Plot:
     shown = [board for board in boards(answer) if any(r["diff"] is not None for r in board.rows)]
+    if not shown:
+        raise NothingToCompareError("There is no difference to draw.")
     canvas.refuse_crowding(len(shown), _MOST_PANELS, "panels", "Choose a --dataset or a --metric")
     names = [[canvas.wrapped(name) for name in board.rivals] for board in shown]
     name_width, name_height = canvas.extent(name for some in names for name in some)

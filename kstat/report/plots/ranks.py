@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from kstat.analysis.rank_groups import level_groups
+from kstat.analysis.ranking import bars
 from kstat.core.errors import NothingToCompareError
 from kstat.report.answers import Answer
 from kstat.report.numbers import counted, fixed, p_text
@@ -37,7 +37,7 @@ def draw_ranks(answer: Answer) -> Plot:
         for test in tests
     ]
     groups = [
-        level_groups(found, test["critical_difference"], _differing(answer, test["metric"]))
+        bars(found, test["critical_difference"], _differing(answer, test["metric"]))
         for test, found in zip(tests, ranks, strict=True)
     ]
     name_width, name_height = canvas.extent(map(canvas.wrapped, ranks[0]))

@@ -7,7 +7,6 @@ from kstat.api.studies import StudyResult, conduct
 from kstat.api.workspace import Where
 from kstat.core.errors import InputError
 from kstat.core.names import Names
-from kstat.core.rows import check_same_order
 from kstat.training.designs import checked_design
 from kstat.training.problem import checked_problem
 
@@ -51,7 +50,6 @@ def cross_validate(
     design = checked_design(
         "k-fold" if cv is None else cv, seed, folds=folds, repeats=repeats, test_size=test_size
     )
-    check_same_order(X=X, y=y, groups=groups)
     problem = checked_problem(
         dataset,
         X,

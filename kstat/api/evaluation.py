@@ -18,7 +18,7 @@ from kstat.api.workspace import Where, Workspace
 from kstat.core.errors import InputError, StoreError
 from kstat.core.evaluations import Evaluation, State
 from kstat.core.folds import Batch, FoldKey
-from kstat.core.rows import PredictionRows
+from kstat.core.rows import PredictionRows, named_columns
 from kstat.core.versions import candidate, check_resumable, ended
 from kstat.store.datasets import ensure_dataset
 from kstat.store.evaluations import open_evaluation, read_evaluations_by_id, read_versions
@@ -101,8 +101,6 @@ class OpenEvaluation:
         """Store one fold. When this returns, it survives a crash."""
         if y_true is None or np.asarray(fold).ndim:
             raise InputError("log_fold takes the fold's number, then y_true and y_pred.")
-        if segments is not None and not hasattr(segments, "items"):
-            raise InputError('segments maps each name to its column: {"site": sites[test]}.')
         self.log_rows(
             PredictionRows(
                 y_true,
@@ -115,7 +113,7 @@ class OpenEvaluation:
                 repeat=repeat,
                 n_train=n_train,
                 groups=groups,
-                segments={} if segments is None else dict(segments.items()),
+                segments=named_columns(segments),
             )
         )
 

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Unpack
 
 from kstat.analysis.selection import stored_evaluations
@@ -81,9 +83,21 @@ def run_study(study: Study, jobs: int, scheduler: str | None, where: Where) -> S
 
 @contextmanager
 def _importable(folder: Path) -> Iterator[None]:
-    """Modules beside the study can be named in it; last on the path, they shadow no library."""
+    """Modules beside the study can be named in it; last on the path, they shadow no library.
+
+    They are forgotten afterwards, since the next study may have others of the same names.
+    """
+    own = {module.name for module in pkgutil.iter_modules([str(folder)])}.difference(sys.modules)
     sys.path.append(str(folder))
     try:
         yield
     finally:
         sys.path.remove(str(folder))
+        own = {name for name in own if _lies_in(sys.modules.get(name), folder)}
+        for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+            del sys.modules[name]
+
+
+def _lies_in(module: ModuleType | None, folder: Path) -> bool:
+    file = Path(getattr(module, "__file__", None) or "")
+    return folder == (file.parent.parent if file.stem == "__init__" else file.parent)

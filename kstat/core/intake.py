@@ -43,7 +43,9 @@ def build_folds(
 ) -> tuple[Fold, ...]:
     """Check the rows and cut them into folds. `positive` is the declared positive class."""
     true = _complete(rows, rows.y_true, "y_true")
-    check_same_order(y_true=rows.y_true, y_pred=rows.y_pred, y_score=rows.y_score, ids=rows.ids)
+    columns = {"y_true": rows.y_true, "y_pred": rows.y_pred, "y_score": rows.y_score}
+    beside = {"ids": rows.ids, "groups": rows.groups, **rows.segments}
+    check_same_order(columns | beside, renumbered=True)
     size = len(true)
     if not size:
         raise InputError("There are no predictions: y_true is empty.")

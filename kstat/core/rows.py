@@ -8,18 +8,31 @@ from kstat.core.errors import InputError
 from kstat.core.folds import FoldKey
 
 
-def check_same_order(**columns: Any) -> None:
-    """Rows pair by position, so pandas columns with one index in two orders are a mistake."""
+def check_same_order(columns: Mapping[str, Any], renumbered: bool = False) -> None:
+    """Rows pair by position, so pandas columns with one index in two orders are a mistake.
+
+    `renumbered` allows for a new Series, as of predictions, which numbers whatever rows it has.
+    """
     indexes = [(name, column.index) for name, column in columns.items() if hasattr(column, "iloc")]
     for name, index in indexes[1:]:
         first_name, first = indexes[0]
         if not index.equals(first) and len(index) == len(first) and index.isin(first).all():
-            if index.is_monotonic_increasing and index[0] == 0 and index[-1] == len(index) - 1:
-                continue  # a new Series numbers its rows, whatever they are
-            raise InputError(
-                f"{first_name} and {name} have the same index in different orders. Align them "
-                "with .loc, or pass .to_numpy() if they do match by position."
+            counts_rows = index.is_monotonic_increasing and (index[0], index[-1]) == (
+                0,
+                len(index) - 1,
             )
+            if not (counts_rows and renumbered):
+                raise InputError(
+                    f"{first_name} and {name} have the same index in different orders. Align them "
+                    "with .loc, or pass .to_numpy() if they do match by position."
+                )
+
+
+def named_columns(segments: Any) -> dict[str, Any]:
+    """From None, a mapping or a frame."""
+    if segments is not None and not hasattr(segments, "items"):
+        raise InputError('segments maps each name to its column, as in {"site": sites}.')
+    return {} if segments is None else {str(name): column for name, column in segments.items()}
 
 
 def _row_number(row: int) -> str:

@@ -33,7 +33,6 @@ class Samples:
 
     features: pd.DataFrame
     labels: TextArray
-    declared_classes: tuple[str, ...] | None = None  # in the order of an ARFF header
     ids: TextArray | None = None
     groups: TextArray | None = None
     segments: Mapping[str, TextArray] = field(default_factory=dict)
@@ -64,11 +63,9 @@ def read_dataset(
         raise InputError(f"{table.source} has no features beside its target {target}.")
     if INDEX in table.columns and id != INDEX:
         log.info("%s: the unnamed first column is a saved index, not a feature.", table.source)
-    declared = table.levels.get(target)
     return Samples(
         pd.DataFrame({name: _feature(table, name, name in forced) for name in names}),
         labels,
-        None if declared is None else tuple(dict.fromkeys(class_names(declared).values())),
         table.filled(id, table.text(id)).texts() if id else None,
         table.filled(group).texts() if group else None,
         {name: _segment(table.text(table.find(name))) for name in segments},

@@ -31,7 +31,7 @@ def read_plain(table: Table, reading: ScoreReading) -> FoldTable:
     found = {role: names for role, names in found.items() if role not in ("metric", "value")}
     free = [n for n in table.names if not any(n in names for names in found.values())]
     if "model" not in found and reading.model is None and not _names_metrics(free, reading):
-        return _by_model(table, found, free, reading)
+        return _by_model(table, found, free)
     return FoldTable("a row per fold", table, found, measures_of(table, free, reading))
 
 
@@ -112,7 +112,7 @@ def _by_metric(table: Table, found: Mapping[str, list[str]], reading: ScoreReadi
     return FoldTable("a row per fold and metric", table.take(first[order]), found, measures)
 
 
-def _by_model(table: Table, found: Found, free: list[str], reading: ScoreReading) -> FoldTable:
+def _by_model(table: Table, found: Found, free: list[str]) -> FoldTable:
     first = next(iter(table.columns))
     if "dataset" not in found and first in (INDEX, *free) and not table.holds_numbers(first):
         found, free = {**found, "dataset": [first]}, [name for name in free if name != first]

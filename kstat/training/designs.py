@@ -85,6 +85,8 @@ def checked_design(cv: Any, seed: int, **options: Any) -> Design:
     if _is_whole(cv):
         _check_option("folds", cv)
         return Design(f"{cv}-fold, unshuffled", seed, lambda problem: _unshuffled(cv, problem))
+    if isinstance(cv, type):
+        raise InputError(f"cv is a class. Give an instance: {cv.__name__}().")
     if hasattr(cv, "split"):
         return Design(type(cv).__name__, seed, lambda problem: _by_splitter(cv, seed, problem))
     if isinstance(cv, Iterable):

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from kstat.core.errors import InputError, unknown
 from kstat.training.fitting import describe_error
 from kstat.training.preparation import Preparation, find_categories
+from kstat.training.settings import settings
 from kstat.training.svm import KernelSVC
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -90,12 +91,11 @@ def check_classifier(name: str, estimator: Any) -> None:
 
 def recorded_params(estimator: Any) -> dict[str, Any]:
     """Its class and every parameter; an estimator within it shows as its class."""
-    params = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
     return {
         "estimator_class": type(estimator).__name__,
         **{
             name: type(value).__name__ if hasattr(value, "get_params") else value
-            for name, value in params.items()
+            for name, value in settings(estimator).items()
             if name.rpartition("__")[2] != "steps"  # each has an entry of its own
         },
     }

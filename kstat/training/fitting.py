@@ -13,7 +13,9 @@ from sklearn.utils import _safe_indexing, get_tags
 
 from kstat.core.arrays import FloatArray, IntArray
 from kstat.training import kernel_folds
+from kstat.training.outputs import class_indices, class_scores
 from kstat.training.problem import TrainingData
+from kstat.training.settings import settings
 from kstat.training.shipping import Parcel
 from kstat.training.splits import Split
 from kstat.training.svm import KernelSVC
@@ -59,8 +61,8 @@ def run_task(task: Task, data: TrainingData) -> Outcome:
             before = time.perf_counter()
             model, test_rows = fit(index, split.train(len(data.y)), split.test)
             seconds = time.perf_counter() - before
-            predicted = _class_indices(model.predict(test_rows), data.classes, len(split.test))
-            scores = _scores(model, test_rows, data.classes)
+            predicted = class_indices(model.predict(test_rows), data.classes, len(split.test))
+            scores = class_scores(model, test_rows, data.classes)
             outcome.folds.append(
                 FittedFold(index, split.test, split.n_train, predicted, scores, seconds)
             )
@@ -87,7 +89,11 @@ def fit_on_all(estimator: Any, data: TrainingData, seed: int) -> Any:
 
 def _fitter(task: Task, data: TrainingData) -> Callable[[int, IntArray, IntArray], tuple[Any, Any]]:
     estimator, size = task.estimator.open(), len(data.y)
-    if type(estimator) is KernelSVC and size <= kernel_folds.MAX_ROWS and not data.fit_params:
+    if (
+        type(estimator) is KernelSVC
+        and not data.fit_params
+        and kernel_folds.fits_the_cache(estimator, size, np.shape(data.X)[-1])
+    ):
         folds = kernel_folds.KernelFolds(estimator, data.X, data.y)
         return lambda index, train, test: folds.fit(train, test)
     takes_pairs = isinstance(estimator, BaseEstimator) and get_tags(estimator).input_tags.pairwise
@@ -118,62 +124,14 @@ def _one_per_row(value: Any, size: int) -> bool:
 def _seeded(estimator: Any, entropy: list[int]) -> Any:
     """A fresh copy, with a seed wherever `random_state` is None."""
     model = clone(estimator, safe=False)
-    unseeded = [name for name, value in _settings(model, "random_state") if value is None]
-    if unseeded:
-        seeds = np.random.SeedSequence(entropy).generate_state(len(unseeded)) >> 1
-        model.set_params(**dict(zip(unseeded, seeds.tolist(), strict=True)))
+    unseeded = [name for name, value in settings(model, "random_state").items() if value is None]
+    splitters = [
+        cv for cv in settings(model, "cv").values() if getattr(cv, "random_state", 0) is None
+    ]
+    if count := len(unseeded) + len(splitters):
+        seeds = iter((np.random.SeedSequence(entropy).generate_state(count) >> 1).tolist())
+        if unseeded:
+            model.set_params(**{name: next(seeds) for name in unseeded})
+        for splitter in splitters:  # of a search within the model
+            splitter.random_state = next(seeds)
     return model
-
-
-def _settings(model: Any, name: str) -> list[tuple[str, Any]]:
-    """Every parameter of this name, in the model or nested in it."""
-    params = model.get_params(deep=True) if hasattr(model, "get_params") else {}
-    return [(key, value) for key, value in params.items() if key.rpartition("__")[2] == name]
-
-
-def _class_indices(labels: Any, classes: Any, size: int) -> IntArray:
-    labels = np.asarray(labels).ravel()
-    if len(labels) != size:
-        raise ValueError(f"the model gave {len(labels):,} labels for {size:,} rows")
-    index = {label: position for position, label in enumerate(classes.tolist())}
-    try:
-        return np.array([index[label] for label in labels.tolist()], dtype=np.int32)
-    except KeyError as error:
-        raise ValueError(f"the model gave the label {error}, which is no class of y") from None
-
-
-def _scores(model: Any, rows: Any, classes: Any) -> FloatArray | None:
-    """Probabilities, else decision values, with a column even for a class that training lacked."""
-    if not hasattr(model, "classes_"):
-        return None
-    known = _class_indices(model.classes_, classes, len(model.classes_))
-    if hasattr(model, "predict_proba"):
-        scores, for_unseen = np.asarray(model.predict_proba(rows), dtype=np.float64), 0.0
-    elif hasattr(model, "decision_function") and not _scores_pairs(model, len(known)):
-        scores = np.asarray(model.decision_function(rows), dtype=np.float64)
-        if len(known) == 2 and scores.shape[1:] in ((), (1,)):
-            scores = np.column_stack([-scores, scores])
-            if len(classes) == 2:
-                return _finite(scores[:, [known.argmax()]])
-        for_unseen = min(scores.min(), 0.0) - 1
-    else:
-        return None
-    if scores.shape[1:] != known.shape:
-        raise ValueError(f"the model gave scores of shape {scores.shape} for {len(known)} classes")
-    aligned = np.full((len(scores), len(classes)), for_unseen)
-    aligned[:, known] = scores
-    return _finite(aligned)
-
-
-def _scores_pairs(model: Any, n_classes: int) -> bool:
-    """Whether its decision values belong to pairs of classes."""
-    if n_classes < 3:
-        return False
-    chosen = getattr(model, "best_estimator_", model)
-    return any(value == "ovo" for _, value in _settings(chosen, "decision_function_shape"))
-
-
-def _finite(scores: FloatArray) -> FloatArray:
-    if not np.isfinite(scores).all():
-        raise ValueError("the model gave scores that are NaN or infinite")
-    return scores

@@ -21,7 +21,13 @@ from kstat.training.svm import KernelSVC
 
 _FACTOR_CACHE_BYTES = 224 * 2**20
 _GRAM_CACHE_BYTES = 64 * 2**20
-MAX_ROWS = 2_800  # the most for which the cache holds one Gram matrix
+
+
+def fits_the_cache(model: KernelSVC, rows: int, columns: int) -> bool:
+    """Columns are met in turn, so a cache that lacks room for one of them never has any."""
+    gram_bytes, has_factors = 8 * rows * rows, isinstance(model.checked_kernel()[0], ProductKernel)
+    factor_bytes = columns * gram_bytes // 2 if has_factors else 0
+    return gram_bytes <= _GRAM_CACHE_BYTES and factor_bytes <= _FACTOR_CACHE_BYTES
 
 
 class KernelFolds:

@@ -13,7 +13,7 @@ from kstat.core.errors import InputError
 from kstat.core.intake import build_folds
 from kstat.core.labels import class_names, find_class
 from kstat.core.limits import checked_name
-from kstat.core.rows import PredictionRows
+from kstat.core.rows import PredictionRows, check_same_order, named_columns
 from kstat.core.text import Coded, encode
 
 
@@ -51,6 +51,9 @@ def checked_problem(
     positive: object = None,
     fit_params: Mapping[str, Any] | None = None,
 ) -> Problem:
+    segments = named_columns(segments)
+    beside = {"ids": ids, "groups": groups, **segments, **(fit_params or {})}
+    check_same_order({"X": X, "y": y} | beside)
     if sparse.issparse(X):
         X = X.tocsr()
     elif not hasattr(X, "shape") and not isinstance(X, list):
@@ -71,10 +74,7 @@ def checked_problem(
         y_pred=labels,
         ids=coded_ids,
         groups=None if groups is None else encode(groups, "groups"),
-        segments={
-            str(key): encode(column, str(key))
-            for key, column in ({} if segments is None else segments).items()
-        },
+        segments={name: encode(column, name) for name, column in segments.items()},
     )
     build_folds(rows)  # what the store would refuse is refused now, not after the fits
     names = set(class_names(labels.used()).values())
@@ -82,6 +82,8 @@ def checked_problem(
         raise InputError(f"Every sample is of the class {min(names)}: there is nothing to learn.")
     # Through a list, so that numbers held as objects become the numbers that estimators expect.
     target = np.array(np.asarray(y).ravel().tolist())
+    if target.dtype.kind == "S":  # as scipy.io.arff gives them; scikit-learn takes no bytes
+        target = np.strings.decode(target)
     if type_of_target(target) == "continuous":
         raise InputError(
             "y holds fractions: a regression target, not classes. If they are classes, give them "

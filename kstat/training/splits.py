@@ -5,6 +5,7 @@ import logging
 import os
 import pickle
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -44,8 +45,8 @@ class Splits:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                for train, test in design.split(problem):
-                    split = _checked(train, test, len(problem.labels), len(self._offsets))
+                for pair in design.split(problem):
+                    split = _checked(pair, len(problem.labels), len(self._offsets))
                     self._offsets.append(spool.tell())
                     pickle.dump(split, spool)
                     listed = b"" if split.listed_train is None else split.listed_train.tobytes()
@@ -96,8 +97,10 @@ class _Numbering:
         return self._keys if self._partitions else [(i, 0) for i in range(len(self._keys))]
 
 
-def _checked(train: Any, test: Any, size: int, index: int) -> Split:
-    train, test = (_rows(rows, size, index) for rows in (train, test))
+def _checked(pair: Any, size: int, index: int) -> Split:
+    if not isinstance(pair, Iterable):
+        raise ValueError("cv must list (train, test) pairs. For fold numbers, use PredefinedSplit.")
+    train, test = (_rows(rows, size, index) for rows in pair)
     trained, tested = np.bincount(train, minlength=size), np.bincount(test, minlength=size)
     if tested.max() > 1:
         raise ValueError(f"split {index} tests row {tested.argmax()} twice.")

@@ -292,3 +292,40 @@ def test_refit_logs_the_best_model_once_linked_to_its_evaluation():
     assert [output.model_id for output in outputs] == [logged.model_id]
     loaded = mlflow.sklearn.load_model(logged.artifact_location)
     assert loaded.decision_function(X).tolist() == best.fit(X, y).decision_function(X).tolist()
+
+
+@pytest.mark.parametrize("option", ["y", "ids", "segments", "fit_params"])
+def test_a_column_in_another_order_than_the_rows_is_refused(option):
+    frame = pd.DataFrame(X).sample(frac=1, random_state=0)
+    unshuffled = pd.Series(np.arange(len(y)) if option == "ids" else y)
+    given = unshuffled if option in ("y", "ids") else {"sample_weight": unshuffled}
+    with pytest.raises(kstat.InputError, match="different orders"):
+        cross_validate(GaussianNB(), **{"X": frame, "y": y[frame.index], option: given})
+
+
+def test_the_splitter_of_a_search_is_seeded():
+    inner = model_selection.ShuffleSplit(1, test_size=5)
+    grid = {"alpha": [1e-3, 1, 1e2, 1e4]}
+    search = model_selection.GridSearchCV(RidgeClassifier(), grid, cv=inner)
+    cross_validate({"one": search, "other": search}, X, y)
+    assert fold_values("one", "roc_auc").tolist() == fold_values("other", "roc_auc").tolist()
+    assert inner.random_state is None
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cv": model_selection.KFold}, r"KFold\(\)"),
+        ({"cv": [0, 1, 2] * 30}, "PredefinedSplit"),
+        ({"segments": ["site"]}, "maps each name"),
+    ],
+)
+def test_options_of_the_wrong_kind(options, message):
+    with pytest.raises(kstat.InputError, match=message):
+        cross_validate(GaussianNB(), X, y, **options)
+
+
+def test_labels_as_bytes():
+    cross_validate({"m": GaussianNB()}, X, np.array([b"no", b"yes"])[y])
+    expected = model_selection.cross_val_score(GaussianNB(), X, y, cv=CV)
+    assert fold_values("m", "accuracy") == pytest.approx(expected)

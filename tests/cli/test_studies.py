@@ -245,3 +245,16 @@ def test_the_demo_runs_twice_and_its_suggestions_work(cli):
         # `ui` would serve until it is stopped; its options are still parsed.
         ran = cli(*command, *(["--help"] if command[0] == "ui" else []))
         assert command[0] == "ui" or "sigmoid" in ran.stdout
+
+
+def test_each_study_gets_the_modules_beside_it():
+    for folder, parent in {"a": "dummy.DummyClassifier", "b": "svm.SVC"}.items():
+        Path(folder).mkdir()
+        module, name = parent.split(".")
+        code = f"from sklearn.{module} import {name}\nclass Own({name}): pass\n"
+        Path(folder, "of_the_study.py").write_text(code)
+        study = f'{DESIGN}{IRIS}[models.{folder}]\nestimator = "of_the_study.Own"'
+        Path(folder, "study.toml").write_text(study)
+        kstat.run(f"{folder}/study.toml", jobs=1, publish=False)
+    expected = model_selection.cross_val_score(SVC(), *datasets.load_iris(return_X_y=True), cv=CV)
+    assert fold_values("b", "accuracy") == pytest.approx(expected)

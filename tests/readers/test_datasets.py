@@ -22,8 +22,6 @@ def test_the_kernel_studys_files(shared_data):
         assert samples.features.shape == (int(entry["rows"]), int(entry["features"]))
         assert samples.features.isna().sum().sum() == int(entry["missing_cells"])
         assert entry["positive"] in samples.labels
-        if entry["file"].endswith(".arff"):
-            assert samples.declared_classes[0] == entry["positive"]
 
 
 def test_missing_cells_and_levels():
@@ -49,7 +47,6 @@ def test_declared_levels_keep_their_order():
     )
     assert list(samples.features["size"].cat.categories) == ["9", "10", "1"]
     assert samples.features["size"].cat.codes.tolist() == [1, -1]
-    assert samples.declared_classes == ("yes", "no")
 
 
 def test_ids_groups_and_a_saved_index_are_no_features():

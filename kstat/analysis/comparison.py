@@ -147,6 +147,7 @@ def _row(
     total = len(panel.entry(name).folds)
     if summary.n_folds < total:
         row["note"] = f"Undefined on {total - summary.n_folds} of {total} folds."
+    row["note"] = join_notes(row["note"], panel.entry(name).staleness)
     if (
         criterion.metric
         and criterion.metric.needs_scores

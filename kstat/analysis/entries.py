@@ -29,12 +29,23 @@ class Entry:
     evaluation: Evaluation
     folds: Sequence[StoredFold]
     layout: Layout
+    successor: Evaluation | None = None  # what has replaced this version on another dataset
     _values: dict[Criterion, FloatArray] = field(default_factory=dict)
     _by_split: dict[tuple[Criterion, int], FloatArray] = field(default_factory=dict)
 
     @property
     def has_predictions(self) -> bool:
         return not self.evaluation.imported
+
+    @property
+    def staleness(self) -> str | None:
+        if self.successor is None or self.name != self.evaluation.model:
+            return None
+        return (
+            f"{self.name} here is {self.evaluation.name}, which {self.successor.name} has replaced "
+            f"on {self.successor.dataset.name}: a retraining may have stopped halfway. Complete "
+            "it, or name a --dataset."
+        )
 
     @cached_property
     def has_groups(self) -> bool:

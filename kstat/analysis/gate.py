@@ -40,6 +40,10 @@ def decide(duel: Duel, alpha: float, allow_unverified: bool) -> tuple[Decision, 
 
 
 def _whats_missing(match: Match) -> str | None:
+    if stale := [entry.name for entry in (match.model, match.baseline) if entry.staleness]:
+        return (
+            f"A gate needs the same {stale[0]} on every dataset; name its version, or a --dataset."
+        )
     if match.has_uneven_seeds:
         return "A gate needs every seed on every test set."
     if match.design.kind is not Kind.LEAVE_ONE_OUT and np.isnan(match.differences).any():

@@ -7,7 +7,7 @@ from kstat.analysis.criteria import Criterion, cost_table, criterion, positives
 from kstat.analysis.entries import Absentee, Entry
 from kstat.analysis.obstacles import Obstacle
 from kstat.analysis.question import Question
-from kstat.analysis.selection import Lineup, lineups, stored_evaluations
+from kstat.analysis.selection import Lineup, left_behind, lineups, stored_evaluations
 from kstat.core.design import Kind
 from kstat.core.errors import InputError, listed
 from kstat.core.evaluations import Dataset, Evaluation, StoredFold
@@ -71,6 +71,9 @@ def load_panels(db: Session, experiment: str, question: Question) -> list[Panel]
         Panel(lineup.dataset, members_of(db, lineup, question.repeat), positive, costs, metrics)
         for lineup, positive in zip(found, positives(question.positive, datasets), strict=True)
     ]
+    successors = left_behind(stored)
+    for entry in (entry for panel in panels for entry in panel.entries):
+        entry.successor = successors.get(entry.evaluation.id)
     if question.repeat is not None and not any(panel.entries for panel in panels):
         raise InputError(f"--repeat {question.repeat} matches no finished evaluation's repeats.")
     return panels

@@ -82,6 +82,7 @@ def rank_models(panels: Sequence[Panel], metric: str, question: Question) -> Ran
             f"On {dataset}: {why}"
         )
 
+    stale = [f"{p.dataset.name}: {e.staleness}" for p in panels for e in p.entries if e.staleness]
     table = np.array([*scores.values()])
     net_losses = (wins.sum(axis=0) - wins.sum(axis=1)).tolist()
     merit = list(zip(net_losses, mean_ranks(table).tolist(), strict=True))
@@ -99,7 +100,7 @@ def rank_models(panels: Sequence[Panel], metric: str, question: Question) -> Ran
         [*scores],
         left_out,
         [*dict.fromkeys(duel.procedure.title for duel in counted if duel.procedure)],
-        [*absent, *dict.fromkeys(d.note for d in counted if d.note and _is_general(d))],
+        [*absent, *stale, *dict.fromkeys(d.note for d in counted if d.note and _is_general(d))],
     )
 
 

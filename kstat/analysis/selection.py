@@ -1,5 +1,6 @@
 """Which stored evaluations a question is about."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -57,6 +58,26 @@ def lineups(
         if keep_empty or any(entries.values()):
             found.append(Lineup(versions[0].dataset, entries))
     return found
+
+
+def left_behind(evaluations: Sequence[Evaluation]) -> dict[int, Evaluation]:
+    """By id, those whose params or label have since been replaced on another dataset, and by what.
+
+    A retraining that stops between two datasets leaves them, and no unfinished version.
+    """
+
+    def kind(e: Evaluation) -> tuple[str, str, str | None]:
+        return e.model, json.dumps(e.params), None if e.version.isdecimal() else e.version
+
+    newest = {(e.dataset.id, e.model): e for e in evaluations}
+    successors: dict[object, Evaluation] = {}
+    for earlier in evaluations:
+        later = newest[earlier.dataset.id, earlier.model]
+        if kind(later) != kind(earlier) and later.id >= successors.get(kind(earlier), later).id:
+            successors[kind(earlier)] = later
+    return {
+        e.id: successors[kind(e)] for e in newest.values() if successors.get(kind(e), e).id > e.id
+    }
 
 
 def _newest(reference: Reference, versions: Sequence[Evaluation]) -> Evaluation | None:

@@ -42,6 +42,7 @@ def gate_result(
 ) -> GateResult:
     alpha = question.hypothesis.alpha
     rows, cells, notes, decisions = [], [], [], []
+    versions: dict[str, str] = {}
     for board in boards:
         base, standing = sorted(board.standings, key=lambda s: s.duel is not None)
         assert standing.duel is not None
@@ -52,14 +53,20 @@ def gate_result(
         means = (fixed(side["mean"], decimals) for side in (row, base.row))
         numbers = signed(row["diff"], decimals), interval(row, decimals), p_text(row["p_value"])
         cells.append([board.dataset, str(board.criterion), *means, *numbers, _WORDS[decision]])
+        versions[board.dataset] = f"{standing.label} against {base.label}"
         notes += [f"{board.dataset}: {note}"] * bool(note)
         rows.append(row)
         decisions.append(decision)
     decision = max(decisions)
     if tests := " or ".join(procedure_titles(boards)):
         designs = " or ".join(distinct(boards, "design"))
-        notes.append(f"One-sided {tests} test at alpha {alpha:g}; {designs}. Every row must pass.")
+        notes.append(
+            f"One-sided {tests} test at alpha {alpha:g}; {designs}. Every row must pass. The "
+            "interval is two-sided, so a row can pass though it reaches past the limit."
+        )
     model, baseline = question.models[0], str(question.baseline)
+    if set(versions.values()) != {f"{model} against {baseline}"}:
+        notes.append("; ".join(f"{pair} on {name}" for name, pair in versions.items()) + ".")
     headers = ["dataset", "metric", model, baseline, "diff", f"{confidence(alpha)} CI", "p", "gate"]
     return GateResult(
         fields=(*FIELDS, "passed"),

@@ -168,3 +168,26 @@ def test_the_papers_sample_size_needs_no_store(cli, tmp_path):
         == 554
     )
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("change", [{"params": {"depth": 2}}, {"version": "job-2"}])
+def test_a_retraining_that_stopped_between_datasets_does_not_pass(change):
+    for dataset in ("iris", "wine"):
+        log_pair(k_fold(300), k_fold(300, wrong=0), dataset=dataset)
+    log(k_fold(300, wrong=0.02), dataset="iris", **change)
+    gate = kstat.gate("model", baseline="base")
+    assert (gate.exit_status, [row["passed"] for row in gate.rows]) == (3, [True, False])
+    for result in (gate, kstat.rank(publish=False), kstat.compare(publish=False)):
+        assert "stopped halfway" in str(result)
+    assert kstat.gate("model@1", baseline="base")
+    log(k_fold(300, wrong=0.02), dataset="wine", **change)
+    assert kstat.gate("model", baseline="base")
+
+
+def test_params_that_differ_by_dataset_are_no_sign_of_a_stopped_retraining():
+    for depth, dataset in enumerate(("iris", "wine", "iris")):
+        log(k_fold(300), "base", dataset)
+        log(k_fold(300, wrong=0), dataset=dataset, params={"depth": depth})
+    gate = kstat.gate("model", baseline="base")
+    assert gate.passed
+    assert "model@2 against base on iris; model against base on wine" in str(gate)

@@ -1,6 +1,7 @@
 """Logging folds one by one from a training loop."""
 
 import logging
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -19,7 +20,7 @@ from kstat.core.errors import InputError, StoreError
 from kstat.core.evaluations import Evaluation, State
 from kstat.core.folds import Batch, FoldKey
 from kstat.core.rows import PredictionRows, named_columns
-from kstat.core.versions import candidate, check_resumable, ended
+from kstat.core.versions import after_block, candidate, check_resumable, while_writing
 from kstat.store.datasets import ensure_dataset
 from kstat.store.evaluations import open_evaluation, read_evaluations_by_id, read_versions
 from kstat.store.fold_reads import read_folds
@@ -43,8 +44,9 @@ class OpenEvaluation:
         recipe: str | None = None,
     ) -> None:
         self._workspace, self._mirror = workspace, mirror
+        self._knows_all_folds = recipe is not None
         self._closed = self._bare_scores = self._fitted_by_kstat = False
-        self._reopened_at: int | None = None  # the revision, if it had been finished
+        self._token, self._was_finished = uuid.uuid4().hex[:12], False
         header = checked(header)
         with workspace.store.writing() as db:
             dataset = ensure_dataset(db, workspace.experiment, header.dataset)
@@ -58,10 +60,9 @@ class OpenEvaluation:
                 found = open_evaluation(db, dataset, header, workspace.git_commit, recipe)
             else:
                 check_resumable(found, header)
-                if found.state is State.FINISHED and not header.replace and recipe is None:
-                    self._reopened_at = found.revision + 1
-                found = _save_running(db, found)
-        self.stored = found
+                self._was_finished = found.state is State.FINISHED
+            self.stored = self._save_running(db, found)
+        self._opened_at = self.stored.revision
         self._header = replace(header, version=found.version)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -131,27 +132,31 @@ class OpenEvaluation:
             planned = plan_for(db, batch, current)
             updated = apply(db, current, batch, planned)
             if planned.to_store or updated.completion != current.completion:
-                # Another worker's block may have ended, but this one is still adding folds.
-                updated = _save_running(db, updated, replaced=bool(planned.to_remove))
+                updated = self._save_running(db, updated, replaced=bool(planned.to_remove))
         self._bare_scores |= rows.y_score is not None and rows.names_no_score_class
         self._fitted_by_kstat = rows.scores_are_bound
         self._note(updated)
 
     def finish(self) -> None:
-        """Mark it as no longer running, unless it has no folds."""
+        """Mark it as no longer running, unless it has no folds or other workers have not ended."""
         self._closed = True
         with self._workspace.store.writing() as db:
             current = self._current(db)
-            if current.revision == self._reopened_at:
+            untouched = current.revision == self._opened_at
+            if self._was_finished and untouched and not self._header.replace:
                 _log.warning(
                     f"{current.name} was finished already, and nothing was added. For a "
                     "retrained model, name a new version or pass replace=True."
                 )
-            if current.n_folds:
-                if not self._fitted_by_kstat:
-                    check_as_a_whole(db, current, self._bare_scores)
-                current = save(db, replace(current, completion=ended(current.completion)))
-                _warn_of_a_block_per_fold(db, current)
+            if current.n_folds and not self._fitted_by_kstat:
+                check_as_a_whole(db, current, self._bare_scores)
+            # A study ends only when it holds every fold, so it waits for no one.
+            since = current.revision if self._knows_all_folds else self._opened_at
+            completion = after_block(current, self._token, since)
+            if not current.n_folds:
+                completion = replace(completion, running=True)
+            current = save(db, replace(current, completion=completion))
+            _warn_of_a_block_per_fold(db, current)
         self._note(current)
 
     def abandon(self) -> None:
@@ -159,7 +164,10 @@ class OpenEvaluation:
         self._closed = True
         # The error that ended the block matters more than any here.
         with suppress(InputError, StoreError), self._workspace.store.writing() as db:
-            self._note(_save_running(db, self._current(db)))
+            self._note(self._save_running(db, self._current(db)))
+
+    def _save_running(self, db: Session, stored: Evaluation, replaced: bool = False) -> Evaluation:
+        return save(db, replace(stored, completion=while_writing(stored, self._token, replaced)))
 
     def _current(self, db: Session) -> Evaluation:
         found = read_evaluations_by_id(db, [self.stored.id])
@@ -182,14 +190,6 @@ def _warn_of_a_block_per_fold(db: Session, stored: Evaluation) -> None:
                 f"{pair[0].name} and {pair[1].name} hold one fold each, and only the last is "
                 "compared. Put the loop inside the `with` block, or give each the same version=."
             )
-
-
-def _save_running(db: Session, stored: Evaluation, replaced: bool = False) -> Evaluation:
-    before = stored.completion
-    if replaced or not before.running:
-        running = replace(before, running=True, replacing=before.replacing or replaced)
-        stored = replace(stored, completion=running)
-    return save(db, stored)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What the store knows of datasets, evaluations and folds, short of their predictions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -25,6 +25,8 @@ class Completion:
     contradicted: frozenset[FoldKey] = frozenset()  # each waits for --replace
     failed: frozenset[FoldKey] = frozenset()  # each waits for a result
     replacing: bool = False  # a running block has overwritten folds, so two runs are mixed
+    # The blocks that have not ended normally, each with the revision at which it last wrote.
+    blocks: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def state(self) -> State:

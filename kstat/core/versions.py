@@ -105,11 +105,28 @@ def after_batch(before: Completion, batch: Batch) -> Completion:
 
 def after_call(stored: Evaluation, batch: Batch) -> Completion:
     """A call that brings every fold of a version has said all there is, as a first one would."""
-    return stored.completion if len(batch.folds) < stored.n_folds else ended(stored.completion)
+    before = stored.completion
+    return before if len(batch.folds) < stored.n_folds else _with_blocks(before, {})
 
 
-def ended(before: Completion) -> Completion:
-    return replace(before, running=False, replacing=False)
+def while_writing(stored: Evaluation, block: str, replaced: bool) -> Completion:
+    before = stored.completion
+    blocks = {**before.blocks, block: stored.revision + 1}
+    return replace(before, running=True, replacing=before.replacing or replaced, blocks=blocks)
+
+
+def after_block(stored: Evaluation, block: str, since: int) -> Completion:
+    """A block resumes those that fell silent before it began, not those that worked beside it."""
+    blocks = stored.completion.blocks
+    return _with_blocks(
+        stored.completion,
+        {other: at for other, at in blocks.items() if other != block and at > since},
+    )
+
+
+def _with_blocks(before: Completion, blocks: Mapping[str, int]) -> Completion:
+    running = bool(blocks)
+    return replace(before, running=running, replacing=before.replacing and running, blocks=blocks)
 
 
 def check_resumable(stored: Evaluation, header: Batch) -> None:

@@ -13,7 +13,6 @@ from kstat.core.versions import next_version
 from kstat.store.datasets import read_datasets_by_id
 from kstat.store.session import Session
 
-_REPLACING = "replacing"  # a kind of running
 _SELECT = """
     SELECT id, uid, dataset_id, model, version, version_number, params, completion, n_folds,
            revision, created_at, git_commit, test_train_ratio, recipe, imported, ids_are_positions
@@ -88,7 +87,10 @@ def save_evaluation(db: Session, evaluation: Evaluation) -> Evaluation:
 
 
 def _state_columns(completion: Completion) -> dict[str, str]:
-    running = _REPLACING if completion.replacing else completion.running
+    running = completion.running and {
+        "blocks": completion.blocks,
+        "replacing": completion.replacing,
+    }
     parts = [running, sorted(completion.contradicted), sorted(completion.failed)]
     return {"state": completion.state.value, "completion": json.dumps(parts)}
 
@@ -96,7 +98,8 @@ def _state_columns(completion: Completion) -> dict[str, str]:
 def _completion(text: str) -> Completion:
     running, *folds = json.loads(text)
     contradicted, failed = (frozenset(map(tuple, keys)) for keys in folds)
-    return Completion(bool(running), contradicted, failed, replacing=running == _REPLACING)
+    details = running if isinstance(running, dict) else {}
+    return Completion(bool(running), contradicted, failed, **details)
 
 
 def _built(rows: Iterable[tuple[Any, ...]], datasets: Sequence[Dataset]) -> list[Evaluation]:

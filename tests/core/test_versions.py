@@ -3,6 +3,7 @@
 import pytest
 
 import kstat
+from kstat.api.workspace import Workspace
 from tests.results import compare, k_fold, log, select
 
 FIRST, RETRAINED = k_fold(noise=1), k_fold(noise=2)
@@ -178,6 +179,36 @@ def test_a_replacement_that_stopped_halfway_is_not_resumed_into_a_blend(db, mend
     assert versions() == [("job", "finished", 5)]
     right = (RETRAINED.y_true == RETRAINED.y_pred).sum()
     assert select("SELECT SUM(correct) FROM kstat_predictions") == [(right,)]
+
+
+@pytest.mark.parametrize("other", ["ends", "raises", "is killed"])
+def test_a_worker_that_ends_does_not_finish_the_work_of_one_beside_it(db, other):
+    def worker():
+        return kstat.evaluation("model", "data", version="job", publish=False)
+
+    beside = worker()
+    opened = beside.__enter__()
+    with worker() as evaluation:
+        evaluation.log_fold(0, [0, 1], [0, 1])
+        opened.log_fold(1, [1, 0], [0, 1])
+        if other == "raises":
+            beside.__exit__(MemoryError, MemoryError(), None)
+    assert versions() == [("job", "unfinished", 2)]
+    if other == "ends":
+        beside.__exit__(None, None, None)
+    else:
+        with worker() as resumed:
+            assert resumed.held() == {(0, 0), (0, 1)}
+    assert versions() == [("job", "finished", 2)]
+
+
+def test_a_block_that_was_stored_without_its_workers_is_resumed(db):
+    log(FIRST)
+    with Workspace.resolve().store.writing() as session:
+        session.run("UPDATE kstat_stored_evaluations SET completion = '[true, [], []]'")
+    assert kstat.list().rows[0]["state"] == "unfinished"
+    log_block(FIRST, [], version=1)
+    assert kstat.list().rows[0]["state"] == "finished"
 
 
 def test_true_stays_one_class_when_a_later_fold_brings_other_words():

@@ -8,13 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kstat.api.block import evaluation as evaluation
     from kstat.api.compare import compare as compare
     from kstat.api.consensus import consensus as consensus
     from kstat.api.cross_validation import cross_validate as cross_validate
     from kstat.api.delete import delete as delete
     from kstat.api.demo import demo as demo
     from kstat.api.diff import diff as diff
-    from kstat.api.evaluation import evaluation as evaluation
     from kstat.api.gate import gate as gate
     from kstat.api.importing import import_scores as import_scores
     from kstat.api.listing import list as list
@@ -56,7 +56,7 @@ _HOMES = {
     "sql": "api.sql",
     "sync": "api.sync",
     "ui": "api.ui",
-    "evaluation": "api.evaluation",
+    "evaluation": "api.block",
     "log": "api.log",
     "import_scores": "api.importing",
     "InputError": "core.errors",

@@ -6,7 +6,9 @@
 import inspect
 import re
 
+import kstat
 from kstat.analysis.procedures import PROCEDURES
+from kstat.api.plot import KINDS
 from kstat.metrics.catalog import METRICS
 from tests.cli.test_commands import COMMANDS
 from tests.examples.pages import BLOCK, PAGES, ROOT
@@ -29,6 +31,14 @@ def test_every_metric_and_test_is_documented():
     assert [name for name in (*METRICS, *PROCEDURES) if f"`{name}`" not in text] == []
 
 
+def test_every_list_of_plots_is_whole():
+    page = (ROOT / "kstat" / "report" / "templates" / "leaderboard.html").read_text()
+    for text in (REFERENCE.read_text(), kstat.plot.__doc__, page):
+        assert re.findall(r"[\w-]+", re.search(r"roc, pr[^.]*", text)[0].replace(" or ", " ")) == [
+            *KINDS
+        ]
+
+
 def command_reference():
     """Each command's help and its own options."""
     shared = {"db", "experiment", "tracking_uri", "no_publish", "format"}
@@ -43,6 +53,11 @@ def command_reference():
         )
         about = re.sub(r"(?m)^Example: (.*)$", r"Example: `\1`", inspect.cleandoc(command.help))
         parts += [f"## `{usage}`\n", f"{about}\n"]
+        parts += [
+            f"`{_placeholder(p).strip('[].')}`: {p.help}\n"
+            for p in own
+            if p.param_type_name == "argument" and p.help
+        ]
         if options:
             parts.append("| Option | |\n|---|---|\n" + "".join(map(_option_row, options)))
     return "\n".join(parts)

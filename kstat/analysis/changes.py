@@ -25,6 +25,8 @@ class Tally:
     n_samples: int
     fixed: float
     broke: float
+    baseline_error: float  # the mean, over the samples, of the share of their tests that failed
+    model_error: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +50,13 @@ def changes(panel: Panel, baseline: str, model: str, by: str | None) -> Changes:
     design = pairing.baseline
     firsts = [folds[0] for folds in design.splits.values()]
     sample = np.concatenate([their_samples[index] for index in firsts])
-    gain = _error_rates(their_rows, design, design) - _error_rates(our_rows, pairing.model, design)
-    tested = np.bincount(sample)
-    fixed, broke = (
-        np.bincount(sample, np.maximum(side, 0)) / np.maximum(tested, 1) for side in (gain, -gain)
-    )
+    errors = _error_rates(their_rows, design, design), _error_rates(our_rows, pairing.model, design)
+    gain, tested = errors[0] - errors[1], np.bincount(sample)
+    shares = [
+        np.bincount(sample, side) / np.maximum(tested, 1)
+        for side in (np.maximum(gain, 0), np.maximum(-gain, 0), *errors)
+    ]
+    fixed, broke = shares[:2]
     y_true = np.zeros(len(tested), dtype=np.intp)
     y_true[sample] = np.concatenate([their_rows[index].y_true for index in firsts])
 
@@ -69,7 +73,7 @@ def changes(panel: Panel, baseline: str, model: str, by: str | None) -> Changes:
         "broke": broke[changed],
     }
     present = np.flatnonzero(tested)
-    tallies = [Tally(None, len(present), float(fixed.sum()), float(broke.sum()))]
+    tallies = [_tally(None, len(present), *(float(share.sum()) for share in shares))]
     if by is not None:
         folds = [
             *zip(their_samples, their_rows, strict=True),
@@ -77,7 +81,7 @@ def changes(panel: Panel, baseline: str, model: str, by: str | None) -> Changes:
         ]
         segment = _segments(by, folds, classes[y_true])
         columns["segment"] = segment[changed]
-        tallies += _tallies(segment[present], fixed[present], broke[present])
+        tallies += _tallies(segment[present], [share[present] for share in shares])
     return Changes(panel.dataset.name, design.name, tallies, columns)
 
 
@@ -120,9 +124,13 @@ def _segments(
     return y_true if name == "y_true" else segment
 
 
-def _tallies(segment: TextArray, fixed: FloatArray, broke: FloatArray) -> list[Tally]:
+def _tally(segment: str | None, n: int, fixed: float, broke: float, *wrong: float) -> Tally:
+    return Tally(segment, n, fixed, broke, *(count / n for count in wrong))
+
+
+def _tallies(segment: TextArray, shares: Sequence[FloatArray]) -> list[Tally]:
     coded = encode(segment, "segment")
     names, codes = ["", *coded.values], coded.codes + 1
-    sums = (np.bincount(codes, weights).tolist() for weights in (None, fixed, broke))
-    found = [Tally(name, *row) for name, *row in zip(names, *sums, strict=False) if row[0]]
+    sums = (np.bincount(codes, weights).tolist() for weights in (None, *shares))
+    found = [_tally(name, *row) for name, *row in zip(names, *sums, strict=False) if row[0]]
     return sorted(found, key=lambda tally: (tally.fixed - tally.broke) / tally.n_samples)

@@ -2,10 +2,10 @@
 
 import logging
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from kstat.api.consistency import check_as_a_whole
 from kstat.api.measuring import save
 from kstat.api.mirror import BackgroundMirror
 from kstat.api.recording import apply, checked, plan_for, recording
-from kstat.api.workspace import Where, Workspace
+from kstat.api.workspace import Workspace
 from kstat.core.errors import InputError, StoreError
 from kstat.core.evaluations import Evaluation, State
 from kstat.core.folds import Batch, FoldKey
@@ -190,30 +190,3 @@ def _warn_of_a_block_per_fold(db: Session, stored: Evaluation) -> None:
                 f"{pair[0].name} and {pair[1].name} hold one fold each, and only the last is "
                 "compared. Put the loop inside the `with` block, or give each the same version=."
             )
-
-
-@contextmanager
-def evaluation(
-    model: str,
-    dataset: str = "default",
-    *,
-    params: Mapping[str, Any] | None = None,
-    positive: object = None,
-    version: str | int | None = None,
-    replace: bool = False,
-    **where: Unpack[Where],
-) -> Iterator[OpenEvaluation]:
-    """Open the model's next version, or join `version`, for a `with` block that logs folds.
-
-    It is compared only once the block has ended normally; an exception or a kill keeps its folds.
-    """
-    workspace = Workspace.resolve(**where)
-    header = Batch(dataset, model, (), params or {}, version, positive, replace)
-    with BackgroundMirror(workspace) as mirror:
-        opened = OpenEvaluation(workspace, header, mirror)
-        try:
-            yield opened
-        except BaseException:
-            opened.abandon()
-            raise
-        opened.finish()

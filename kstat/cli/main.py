@@ -13,6 +13,8 @@ from kstat.cli.running import command
 # Plain help starts faster than Rich's, and reads no markup into names.
 app = typer.Typer(
     help="Is this classifier really better? Start with `kstat demo`.",
+    options_metavar="",
+    subcommand_metavar="COMMAND [ARGUMENTS] [OPTIONS]",  # also shown for an option before it
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

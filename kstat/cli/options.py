@@ -72,6 +72,8 @@ def output_options(
             write(sys.stdout, result.render(name))
         else:
             output.write_text(result.render(name), encoding="utf-8")
+            if result.exit_status:  # or a script would stop without a word
+                write(sys.stderr, result.render("table"))
 
     return show
 

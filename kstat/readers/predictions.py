@@ -1,5 +1,6 @@
 """Files and frames with one row per prediction."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ from kstat.readers.spellings import refuse_lookalikes, warn_of_strays
 from kstat.readers.table import INDEX, Table, log
 
 _CLASS_ROLE = "proba_"
+_LIKELY_ID = re.compile(r"[\W_](?i:id)$|[a-z]I[dD]$")
 _USUAL = roles.usual_names(roles.PREDICTION_ROLES)
 _REQUIRED = roles.usual_names(["y_true", "y_pred", "y_score"])
 
@@ -227,7 +229,13 @@ def _say_how(table: Table, found: keys.Found, segments: Sequence[str]) -> None:
         roles.describe_roles(others),
         f" Scores: {listed(scores)}." if scores else "",
         f" Not used: {listed(unused)}." if unused else "",
-        " The index is not taken for ids; if it names the samples, add --column sample_id=index."
-        if INDEX in table.columns and "sample_id" not in found
-        else "",
+        _how_to_give_ids(table, unused) if "sample_id" not in found else "",
     )
+
+
+def _how_to_give_ids(table: Table, unused: Sequence[str]) -> str:
+    if likely := [name for name in unused if _LIKELY_ID.search(name)]:
+        return f" If {likely[0]} names the samples, add --column sample_id={likely[0]}."
+    if INDEX in table.columns:
+        return " If the index names the samples, add --column sample_id=index."
+    return ""

@@ -7,7 +7,7 @@ import numpy as np
 
 from kstat.analysis.changes import Changes, Tally
 from kstat.report.formats import cell
-from kstat.report.numbers import signed
+from kstat.report.numbers import fixed, signed
 from kstat.report.result import ColumnRows, Result
 from kstat.report.sections import Section
 
@@ -52,12 +52,22 @@ def _counts(title: str, tallies: Sequence[Tally], by: str | None) -> Section:
             "all" if tally.segment is None else tally.segment or "(none)",
             f"{tally.n_samples:,}",
             *(f"{count:,.{0 if whole else 1}f}" for count in (tally.fixed, tally.broke)),
+            fixed(tally.baseline_error),
+            fixed(tally.model_error),
             signed((tally.fixed - tally.broke) / tally.n_samples),
         ]
         for tally in tallies
     ]
     notes = ["A sample counts by the share of its tests in which it was fixed or broken."]
-    headers = [by or "segment", "samples", "fixed", "broke", "accuracy diff"]
+    headers = [
+        by or "segment",
+        "samples",
+        "fixed",
+        "broke",
+        "baseline error",
+        "model error",
+        "accuracy diff",
+    ]
     return Section(title, headers, cells, [] if whole else notes)
 
 

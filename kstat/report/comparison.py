@@ -36,7 +36,8 @@ def leaderboard_sections(board: Leaderboard, question: Question) -> list[Section
     decimals = decimals_for(rows)
     chances = () if question.rope is None else ("p_worse", "p_equivalent", "p_better")
     headers = [
-        *("model", "mean ± sd", "diff", f"{confidence(question.hypothesis.alpha)} CI", "p"),
+        *("model", "mean" + " ± sd" * any(row["sd"] is not None for row in rows), "diff"),
+        *(f"{confidence(question.hypothesis.alpha)} CI", "p"),
         *("adjusted", *(f"P({name[2:]})" for name in chances), "verdict"),
     ]
     cells = [

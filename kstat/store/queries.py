@@ -6,6 +6,10 @@ from typing import Any
 from kstat.core.errors import InputError
 from kstat.store.database import Store
 
+_VIEWS = (
+    *("kstat_evaluations", "kstat_folds", "kstat_predictions", "kstat_confusion"),
+    *("kstat_fold_metrics", "kstat_leaderboard", "kstat_sample_errors", "kstat_comparisons"),
+)
 _READING_ACTIONS = {
     sqlite3.SQLITE_SELECT,
     sqlite3.SQLITE_READ,
@@ -37,11 +41,17 @@ def run_query(store: Store, query: str) -> Answer:
             if stores_fault:
                 raise
             cause = str(error).split("\n")[0].rstrip(".")
-            raise InputError(
-                f"The query failed: {cause}. `kstat sql` runs one read-only SELECT on the views "
-                "kstat_evaluations, kstat_folds, kstat_predictions, kstat_confusion, "
-                "kstat_fold_metrics, kstat_leaderboard, kstat_sample_errors and kstat_comparisons."
-            ) from None
+            advice = "column" in cause and _columns(driver, query)
+            advice = advice or f"`kstat sql` runs one read-only SELECT on {', '.join(_VIEWS)}."
+            raise InputError(f"The query failed: {cause}. {advice}") from None
+
+
+def _columns(driver: Any, query: str) -> str:
+    return " ".join(
+        f"{view} has {', '.join(_answer(driver.execute(f'SELECT * FROM {view} LIMIT 0'))[0])}."
+        for view in _VIEWS
+        if view in query.lower()
+    )
 
 
 def _on_sqlite(driver: Any, query: str) -> Answer:

@@ -98,6 +98,8 @@ def test_diff_names_the_samples_and_counts_them_by_segment(db):
         (t["segment"], t["n_samples"], t["fixed"], t["broke"]) for t in result.extra["summary"]
     ]
     assert counts == [(None, 8, 2, 1), ("a", 5, 0, 1), ("b", 3, 2, 0)]
+    errors = [(t["baseline_error"], t["model_error"]) for t in result.extra["summary"]]
+    assert errors == [(3 / 8, 2 / 8), (0, 1 / 5), (1, 1 / 3)]
     with pytest.raises(kstat.InputError, match="Did you mean site"):
         kstat.diff("base", "model", by="sites")
 

@@ -276,3 +276,8 @@ def test_a_block_for_each_fold_is_pointed_out(caplog):
 def test_leave_one_out_ids_that_start_like_positions_still_name_samples():
     log_block(FIRST.assign(fold=FIRST.sample_id), range(6))
     assert len(select("SELECT * FROM kstat_sample_errors")) == 6
+
+
+def test_a_block_without_with_says_so():
+    with pytest.raises(kstat.InputError, match=r"inside `with kstat\.evaluation"):
+        kstat.evaluation("model").log_fold(0, [0, 1], [0, 1])

@@ -195,3 +195,9 @@ def test_sql_keeps_columns_of_one_name_and_gives_plain_numbers(db):
     log(k_fold(wrong=0))
     query = "SELECT SUM(correct) AS n, AVG(correct) AS n, ':x' AS text FROM kstat_predictions"
     assert json.loads(kstat.sql(query).to_json())["rows"] == [{"n": 60, "n_2": 1.0, "text": ":x"}]
+
+
+def test_sql_names_the_columns_of_a_view_that_lacks_one(db):
+    log(k_fold())
+    with pytest.raises(kstat.InputError, match=r"kstat_folds has experiment, .* n_test"):
+        kstat.sql("SELECT size FROM kstat_folds")

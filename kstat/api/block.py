@@ -1,0 +1,58 @@
+"""The `with` block in which a training loop logs its folds."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NoReturn, Unpack
+
+from kstat.api.evaluation import OpenEvaluation
+from kstat.api.mirror import BackgroundMirror
+from kstat.api.workspace import Where, Workspace
+from kstat.core.errors import InputError
+from kstat.core.folds import Batch
+
+
+def evaluation(
+    model: str,
+    dataset: str = "default",
+    *,
+    params: Mapping[str, Any] | None = None,
+    positive: object = None,
+    version: str | int | None = None,
+    replace: bool = False,
+    **where: Unpack[Where],
+) -> "Block":
+    """Open the model's next version, or join `version`, for a `with` block that logs folds.
+
+    It is compared only once the block has ended normally; an exception or a kill keeps its folds.
+    """
+    header = Batch(dataset, model, (), params or {}, version, positive, replace)
+    return Block(_opened(Workspace.resolve(**where), header))
+
+
+class Block:
+    def __init__(self, opening: AbstractContextManager[OpenEvaluation]) -> None:
+        self._opening = opening
+
+    def __enter__(self) -> OpenEvaluation:
+        return self._opening.__enter__()
+
+    def __exit__(self, *raised: Any) -> None:
+        self._opening.__exit__(*raised)
+
+    def log_fold(self, *_: object, **__: object) -> NoReturn:
+        raise InputError(
+            "Log folds inside `with kstat.evaluation(...) as evaluation:`. The end of the block "
+            "tells kstat that no fold is missing."
+        )
+
+
+@contextmanager
+def _opened(workspace: Workspace, header: Batch) -> Iterator[OpenEvaluation]:
+    with BackgroundMirror(workspace) as mirror:
+        opened = OpenEvaluation(workspace, header, mirror)
+        try:
+            yield opened
+        except BaseException:
+            opened.abandon()
+            raise
+        opened.finish()

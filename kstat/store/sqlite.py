@@ -57,7 +57,7 @@ class Sqlite:
     @cached_property
     def _connection(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            self.file, self._lock_seconds, isolation_level=None, check_same_thread=False
+            self.file, timeout=self._lock_seconds, isolation_level=None, check_same_thread=False
         )
         weakref.finalize(self, connection.close)
         return connection

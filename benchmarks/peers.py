@@ -1,9 +1,11 @@
 """What a competent user writes today. `python -m benchmarks.peers NAME ARGUMENT...` runs one."""
 
+import json
 import sqlite3
 import sys
 from contextlib import closing
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -43,31 +45,49 @@ def all_fold_metrics(y_true, y_pred, y_score):
     return found
 
 
-def log_fold(key, rows):
-    import mlflow
+def fold_run(key, rows):
+    """A run's name, params, metrics and files."""
     from sklearn.metrics import confusion_matrix
 
     y_true, y_pred = rows.y_true.to_numpy(), rows.y_pred.to_numpy()
-    with mlflow.start_run(run_name=f"repeat {key[2]}, fold {key[3]}", nested=True):
-        mlflow.log_params(dict(zip(FOLD, key, strict=True)))
-        mlflow.log_metrics(fold_metrics(y_true, y_pred))
-        mlflow.log_text(
-            rows[["sample_id", "y_true", "y_pred"]].to_csv(index=False), "predictions.csv"
-        )
-        mlflow.log_text(
-            pd.DataFrame(confusion_matrix(y_true, y_pred)).to_csv(), "confusion_matrix.csv"
-        )
+    files = {
+        "predictions.csv": rows[["sample_id", "y_true", "y_pred"]].to_csv(index=False),
+        "confusion_matrix.csv": pd.DataFrame(confusion_matrix(y_true, y_pred)).to_csv(),
+    }
+    params = dict(zip(FOLD, map(str, key), strict=True))
+    return f"repeat {key[2]}, fold {key[3]}", params, fold_metrics(y_true, y_pred), files
+
+
+def log_run(name, params, metrics, files):
+    import mlflow
+
+    with mlflow.start_run(run_name=name, nested=True):
+        mlflow.log_params(params)
+        mlflow.log_metrics(metrics)
+        for file, text in files.items():
+            mlflow.log_text(text, file)
+
+
+def log_fold(key, rows):
+    log_run(*fold_run(key, rows))
+
+
+def evaluation_runs(file):
+    for (dataset, model), evaluation in pd.read_csv(file).groupby(FOLD[:2]):
+        yield f"{model} on {dataset}", [fold_run(*fold) for fold in evaluation.groupby(FOLD)]
 
 
 def log_to_mlflow(file, tracking_uri):
+    """From predictions, or from the JSON of `evaluation_runs`, which leaves only MLflow's work."""
     import mlflow
 
     mlflow.set_tracking_uri(tracking_uri)
     mlflow.set_experiment("peer")
-    for (dataset, model), evaluation in pd.read_csv(file).groupby(FOLD[:2]):
-        with mlflow.start_run(run_name=f"{model} on {dataset}"):
-            for key, rows in evaluation.groupby(FOLD):
-                log_fold(key, rows)
+    ready = file.endswith(".json")
+    for name, folds in json.loads(Path(file).read_text()) if ready else evaluation_runs(file):
+        with mlflow.start_run(run_name=name):
+            for fold in folds:
+                log_run(*fold)
 
 
 def compare_from_mlflow(tracking_uri):

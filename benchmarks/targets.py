@@ -1,10 +1,12 @@
 """The work that kstat has speed targets for. `share` scales the inputs; 1 is the stated size."""
 
+import json
 import statistics
 import sys
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import kstat
 from benchmarks import inputs, peers
@@ -22,6 +24,8 @@ from benchmarks.harness import (
 
 PEER = (sys.executable, "-m", "benchmarks.peers")
 LOAD = (*KSTAT, "log", "all.parquet", "--no-publish", "--db")
+_TURNS = 3  # of kstat and its peer, where a target is within the drift of single runs
+_WORKERS_START_SECONDS = 10
 FLUENT = "scikit-learn + MLflow's fluent API"
 
 
@@ -39,6 +43,12 @@ def study(share: float, postgres: str | None) -> Iterator[Figure]:
                     *KSTAT, "log", "study.csv", "--db", url, "--tracking-uri", "sqlite:///second.db"
                 )
             yield Figure("The same on PostgreSQL", "kstat on SQLite", served, ours, 0.5)
+            with new_database(postgres) as url:
+                beside = url.replace("://", "+psycopg://", 1)
+                served = process(*KSTAT, "log", "study.csv", "--db", url, "--tracking-uri", beside)
+            yield Figure(
+                "The same, creating MLflow's tables there too", "kstat on SQLite", served, ours
+            )
 
         compare = process(*KSTAT, "compare", "--baseline", "m0", "--no-publish", runs=5)
         theirs = process(*PEER, "compare_from_mlflow", "sqlite:///peer.db")
@@ -87,15 +97,23 @@ def server(share: float, postgres: str | None) -> Iterator[Figure]:
     with scratch() as folder:
         models = max(round(9 * share), 1)
         inputs.predictions(models=models, repeats=10, seed=13).to_csv("study.csv", index=False)
-        options = ["--artifacts-destination", str(folder / "artifacts")]
+        Path("runs.json").write_text(json.dumps([*peers.evaluation_runs("study.csv")]))
+        workers = "--workers", "4"  # as `mlflow server` has by default
+        options = ["--artifacts-destination", str(folder / "artifacts"), *workers]
         running = Server(f"sqlite:///{folder}/server.db", options, port=0)
         try:
             running.wait_until_ready()
-            ours = process(*KSTAT, "log", "study.csv", "--tracking-uri", running.url)
-            theirs = process(*PEER, "log_to_mlflow", "study.csv", running.url)
+            time.sleep(_WORKERS_START_SECONDS)
+            ours, theirs = [], []
+            for turn in range(_TURNS):
+                where = "--tracking-uri", running.url, "--experiment", f"turn {turn}"
+                ours.append(process(*KSTAT, "log", "study.csv", *where))
+                theirs.append(process(*PEER, "log_to_mlflow", "runs.json", running.url))
         finally:
             running.stop()
-    yield Figure(f"Log {models * 100} folds to an MLflow server", FLUENT, ours, theirs, 2)
+    work = f"Log {models * 100} folds to an MLflow server, whole process"
+    peer = "MLflow's fluent API, given the metrics and files"
+    yield Figure(work, peer, statistics.median(ours), statistics.median(theirs), 2)
 
 
 def metrics(share: float, postgres: str | None) -> Iterator[Figure]:
@@ -137,9 +155,8 @@ def many_predictions(share: float, postgres: str | None) -> Iterator[Figure]:
 
 
 def _bulk_load(size: int, server: str | None) -> Figure:
-    """The medians of three runs in turns, since the time of so much writing varies."""
     ours, theirs = [], []
-    for _ in range(3):
+    for _ in range(_TURNS):
         with new_database(server) as db:
             flush(server)
             ours.append(peak_memory(*LOAD, db))

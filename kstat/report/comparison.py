@@ -53,7 +53,7 @@ def leaderboard_sections(board: Leaderboard, question: Question) -> list[Section
         ]
         for standing, row in zip(board.standings, rows, strict=True)
     ]
-    table = Section(_title(board, question), headers, cells, _notes(board))
+    table = Section(_title(board, question), headers, cells, board_notes(board))
     return [table, *(_two_by_two(record) for record in agreements([board]))]
 
 
@@ -126,13 +126,12 @@ def _on_how_many(tally: Counter[str], phrase: str) -> str:
 
 def method(boards: Sequence[Leaderboard], question: Question) -> str:
     tests = [PROCEDURES[name].explanation for name in distinct(boards, "test")]
-    chosen = " The data chose the baseline, so all pairs of models count." * (not question.baseline)
     return " ".join(
         [
             f"The design is {' or '.join(distinct(boards, 'design')) or 'unknown'}.",
             "A difference is the model's value minus the baseline's, on the same test sets.",
             *tests,
-            significance(question) + chosen,
+            significance_against_baseline(question),
             "Intervals are two-sided and not adjusted.",
             "Inconclusive means that the data cannot tell the two apart, not that they are equal.",
         ]
@@ -145,6 +144,11 @@ def significance(question: Question) -> str:
     correction = f"after the {title} correction within each dataset" if title else "unadjusted"
     margin = f", against a margin of {hypothesis.margin:g}" if hypothesis.margin else ""
     return f"Significance is {sides} at alpha {hypothesis.alpha:g}{margin}, {correction}."
+
+
+def significance_against_baseline(question: Question) -> str:
+    chosen = " The data chose the baseline, so all pairs of models count."
+    return significance(question) + chosen * (not question.baseline)
 
 
 def _title(board: Leaderboard, question: Question) -> str:
@@ -167,7 +171,7 @@ def _title(board: Leaderboard, question: Question) -> str:
     return " · ".join(part for part in parts if isinstance(part, str) and part)
 
 
-def _notes(board: Leaderboard) -> list[str]:
+def board_notes(board: Leaderboard) -> list[str]:
     about: dict[str, list[str]] = {}
     for standing in board.standings:
         if note := standing.row["note"]:

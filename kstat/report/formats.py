@@ -85,7 +85,8 @@ def as_latex(sections: Sequence[Section]) -> str:
         latex_table(
             [for_latex(text) for text in section.headers],
             [[[for_latex(text) for text in row] for row in section.cells]],
-            for_latex(" ".join([f"{section.title}." if section.title else "", *section.notes])),
+            for_latex(f"{section.title}." if section.title else ""),
+            [for_latex(note) for note in section.notes],
         )
         if section.headers
         else for_latex(" ".join([section.title, *section.notes])) + "\n"
@@ -94,7 +95,10 @@ def as_latex(sections: Sequence[Section]) -> str:
 
 
 def latex_table(
-    headers: Sequence[str], blocks: Sequence[Sequence[Sequence[str]]], caption: str
+    headers: Sequence[str],
+    blocks: Sequence[Sequence[Sequence[str]]],
+    caption: str,
+    notes: Sequence[str],
 ) -> str:
     """A booktabs table, with a rule between blocks of rows. The texts are LaTeX already."""
 
@@ -105,8 +109,13 @@ def latex_table(
     return (
         "% Needs \\usepackage{booktabs}; with graphicx, a table that is too wide shrinks to fit.\n"
         "\\begin{table}\n\\centering\n\\providecommand{\\resizebox}[3]{#3}\n"
-        + (f"\\caption{{{caption.strip()}}}\n\\medskip\n" if caption.strip() else "")
+        + (f"\\caption{{{caption}}}\n\\medskip\n" if caption else "")
         + "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n"
         + f"\\begin{{tabular}}{{{'l' * len(headers)}}}\n\\toprule\n{body}\\bottomrule\n"
-        + "\\end{tabular}}\n\\end{table}\n"
+        + "\\end{tabular}}\n"
+        # Below the table, since TeX fails on a caption of a few thousand characters.
+        + "".join(
+            f"\\par\\smallskip{{\\footnotesize\\raggedright {note}\\par}}\n" for note in notes
+        )
+        + "\\end{table}\n"
     )

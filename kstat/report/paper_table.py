@@ -6,7 +6,12 @@ from collections.abc import Sequence
 from kstat.analysis.comparison import Leaderboard, Standing
 from kstat.analysis.duels import Verdict
 from kstat.analysis.question import Question
-from kstat.report.comparison import distinct, procedure_titles, significance
+from kstat.report.comparison import (
+    board_notes,
+    distinct,
+    procedure_titles,
+    significance_against_baseline,
+)
 from kstat.report.escaping import for_latex
 from kstat.report.formats import latex_table
 from kstat.report.numbers import decimals_for, fixed
@@ -50,7 +55,20 @@ def _table(boards: Sequence[Leaderboard], question: Question) -> str:
         ["Dataset", *map(for_latex, models)],
         [body, [["Win / tie / loss" if question.baseline else "Best / tie / loss", *record]]],
         _caption(boards, question) + r" $\dagger$: not comparable." * unusable,
+        _notes(boards),
     )
+
+
+def _notes(boards: Sequence[Leaderboard]) -> list[str]:
+    """Each once, with its datasets unless it holds for all."""
+    datasets: dict[str, list[str]] = {}
+    for board in boards:
+        for note in board_notes(board):
+            datasets.setdefault(note, []).append(board.dataset)
+    return [
+        for_latex(note if len(names) == len(boards) else f"On {', '.join(names)}: {note}")
+        for note, names in datasets.items()
+    ]
 
 
 def _cell(standing: Standing | None, best: str, decimals: int) -> str:
@@ -74,8 +92,10 @@ def _caption(boards: Sequence[Leaderboard], question: Question) -> str:
     criterion = boards[0].criterion
     against = question.baseline or "the best model"
     designs = " or ".join(distinct(boards, "design"))
+    spread = any(s.row["sd"] is not None for board in boards for s in board.standings)
     what = (
-        f"Mean ± standard deviation of {criterion.name}"
+        "Mean ± standard deviation of " * spread
+        + criterion.name
         + (" (positive class in parentheses)" if criterion.shown_positive else "")
         + f"; design: {designs}. The best is in bold"
         + ("." if criterion.higher_is_better else "; lower is better.")
@@ -87,5 +107,5 @@ def _caption(boards: Sequence[Leaderboard], question: Question) -> str:
         how = f"better and worse mean than {against}; no test was made."
     else:
         how = f"significantly better and worse than {against} by the {' or '.join(tests)} test. "
-        how += significance(question)
+        how += significance_against_baseline(question)
     return rf"{for_latex(what)} $\uparrow$ and $\downarrow$: {for_latex(how)}"

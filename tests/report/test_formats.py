@@ -87,6 +87,18 @@ def test_the_table_for_a_paper():
     )
 
 
+def test_the_table_for_a_paper_keeps_the_caveats():
+    for dataset in ("one", "two"):
+        log(k_fold(), "svm", dataset)
+        log(k_fold(noise=2), "tree", dataset)
+    log(k_fold(noise=3), "tree", "one", params={"depth": 2})
+    latex = kstat.compare(test="paired-t", publish=False).to_latex()
+    caption, _, notes = latex.partition(r"\end{tabular}")
+    assert "all pairs of models count" in caption
+    assert "paired-t is over-confident" in notes
+    assert "On two: tree here is tree@1, which tree@2 has replaced on one" in notes
+
+
 def test_a_narrow_interval_gets_the_digits_that_it_needs():
     assert decimals_for([{"mean": 0.9, "ci_low": -0.02, "ci_high": 0.03}]) == 3
     assert decimals_for([{"mean": 0.9, "ci_low": 0.00011, "ci_high": 0.00032}]) == 5

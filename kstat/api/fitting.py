@@ -22,10 +22,10 @@ from kstat.store.datasets import read_datasets
 from kstat.store.evaluations import read_evaluations
 from kstat.training import recipe
 from kstat.training.designs import Design
-from kstat.training.estimators import recorded_params
 from kstat.training.fitting import FittedFold
 from kstat.training.problem import Problem
 from kstat.training.schedule import Job, fit_missing
+from kstat.training.settings import recorded_params
 from kstat.training.splits import Splits
 from kstat.training.workers import Workers, open_workers
 

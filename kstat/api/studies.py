@@ -18,7 +18,7 @@ from kstat.metrics.catalog import METRICS, find_metric
 from kstat.report.answers import Answer
 from kstat.report.sections import Section
 from kstat.training.designs import Design
-from kstat.training.estimators import check_classifier
+from kstat.training.fitting import check_classifier
 from kstat.training.workers import check_jobs
 
 _BEST = "best"

@@ -17,11 +17,8 @@ def check_same_order(columns: Mapping[str, Any], renumbered: bool = False) -> No
     for name, index in indexes[1:]:
         first_name, first = indexes[0]
         if not index.equals(first) and len(index) == len(first) and index.isin(first).all():
-            counts_rows = index.is_monotonic_increasing and (index[0], index[-1]) == (
-                0,
-                len(index) - 1,
-            )
-            if not (counts_rows and renumbered):
+            counts_rows = index[0] == 0 and index[-1] == len(index) - 1
+            if not (renumbered and counts_rows and index.is_monotonic_increasing):
                 raise InputError(
                     f"{first_name} and {name} have the same index in different orders. Align them "
                     "with .loc, or pass .to_numpy() if they do match by position."

@@ -1,4 +1,4 @@
-"""Estimators from a study's import paths, and what is recorded of an estimator."""
+"""Building the estimators that a study file names."""
 
 import inspect
 import pkgutil
@@ -7,13 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import make_pipeline
 
 from kstat.core.errors import InputError, unknown
-from kstat.training.fitting import describe_error
 from kstat.training.preparation import Preparation, find_categories
-from kstat.training.settings import settings
 from kstat.training.svm import KernelSVC
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -73,29 +70,3 @@ def chained(steps: Sequence[Any], estimator: Any, frame: Any, encode: bool) -> A
     if needs_encoding and not encodes_itself:
         steps = [Preparation(scale=False), *steps]
     return make_pipeline(*steps, estimator) if steps else estimator
-
-
-def check_classifier(name: str, estimator: Any) -> None:
-    if isinstance(estimator, type):
-        raise InputError(f"The model {name} is a class. Give an instance: {estimator.__name__}().")
-    # A stacked model shows its predict only once it is fitted.
-    if not all(hasattr(estimator, m) or hasattr(type(estimator), m) for m in ("fit", "predict")):
-        raise InputError(f"The model {name} is no classifier: it needs fit and predict methods.")
-    if isinstance(estimator, BaseEstimator) and is_regressor(estimator):
-        raise InputError(f"The model {name} is a regressor; kstat trains classifiers only.")
-    try:
-        clone(estimator, safe=False)
-    except Exception as error:
-        raise InputError(f"The model {name} cannot be cloned: {describe_error(error)}") from error
-
-
-def recorded_params(estimator: Any) -> dict[str, Any]:
-    """Its class and every parameter; an estimator within it shows as its class."""
-    return {
-        "estimator_class": type(estimator).__name__,
-        **{
-            name: type(value).__name__ if hasattr(value, "get_params") else value
-            for name, value in settings(estimator).items()
-            if name.rpartition("__")[2] != "steps"  # each has an entry of its own
-        },
-    }

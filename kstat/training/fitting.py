@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.utils import _safe_indexing, get_tags
 
 from kstat.core.arrays import FloatArray, IntArray
+from kstat.core.errors import InputError
 from kstat.training import kernel_folds
 from kstat.training.outputs import class_indices, class_scores
 from kstat.training.problem import TrainingData
@@ -50,6 +51,20 @@ class Outcome:
     seconds: float = 0.0
     error: str | None = None
     interrupted: bool = False
+
+
+def check_classifier(name: str, estimator: Any) -> None:
+    if isinstance(estimator, type):
+        raise InputError(f"The model {name} is a class. Give an instance: {estimator.__name__}().")
+    # A stacked model shows its predict only once it is fitted.
+    if not all(hasattr(estimator, m) or hasattr(type(estimator), m) for m in ("fit", "predict")):
+        raise InputError(f"The model {name} is no classifier: it needs fit and predict methods.")
+    if isinstance(estimator, BaseEstimator) and is_regressor(estimator):
+        raise InputError(f"The model {name} is a regressor; kstat trains classifiers only.")
+    try:
+        clone(estimator, safe=False)
+    except Exception as error:
+        raise InputError(f"The model {name} cannot be cloned: {describe_error(error)}") from error
 
 
 def run_task(task: Task, data: TrainingData) -> Outcome:

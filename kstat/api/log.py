@@ -1,5 +1,6 @@
 """Logging predictions from files and frames."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
@@ -56,12 +57,13 @@ def log(
     )
     known = known_datasets(workspace)
     parts = source if isinstance(source, list | tuple) else [source]
-    submissions = [one for part in parts for one in read_predictions(part, reading)]
+    submissions = deque(one for part in parts for one in read_predictions(part, reading))
     labels: dict[tuple[str, str], set[str]] = {}
     for one in submissions:
         labels.setdefault((one.dataset, one.model), set()).update(one.rows.y_true.used())
     found: dict[tuple[str, str], dict[FoldKey, Fold]] = {}
-    for one in submissions:
+    while submissions:
+        one = submissions.popleft()  # so that its folds can take its memory
         names = one.dataset, one.model
         held = found.setdefault(names, {})
         for new in folds_of(one.rows, known.get(one.dataset), positive, labels[names]):
@@ -71,7 +73,6 @@ def log(
                     "Give them a fold column, or log each with --fold."
                 )
             held[new.key] = new
-    del submissions
     if not found:
         raise InputError("There is nothing to log.")
     batches = [

@@ -71,12 +71,12 @@ def encode(column: Any, name: str) -> Coded:
     values = np.asarray(distinct, dtype=object)
     if pd.api.types.infer_dtype(values) == "string":
         try:
-            return _ordered(values, codes, numeric=False)
+            return from_distinct(values, codes, numeric=False)
         except UnicodeEncodeError as error:
             raise InputError(f"{name} holds {error.object[:60]!a}, which is not UTF-8.") from None
     numeric = not any(isinstance(value, str | bytes) for value in values)
     merged, texts = pd.factorize(np.array([as_text(value) for value in values], dtype=object))
-    return _ordered(texts, np.append(merged, MISSING)[codes], numeric)
+    return from_distinct(texts, np.append(merged, MISSING)[codes], numeric)
 
 
 def _one_dimensional(column: Any, name: str) -> Any:
@@ -92,14 +92,15 @@ def _one_dimensional(column: Any, name: str) -> Any:
     return array
 
 
-def _ordered(values: TextArray, codes: IntArray, numeric: bool) -> Coded:
+def from_distinct(values: Any, codes: IntArray, numeric: bool) -> Coded:
+    """From distinct texts in any order, as numpy or Arrow holds them."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
     texts = pa.array(values, type=pa.large_string())
     keys = pa.table({"length": pc.utf8_length(texts), "text": texts})
     order = pc.sort_indices(keys, [("length", "ascending"), ("text", "ascending")]).to_numpy()
-    if len(order) and not values[order[0]]:
+    if len(order) and not texts[order[0]].as_py():
         order = order[1:]
     rank = np.full(len(values) + 1, MISSING)
     rank[order] = np.arange(len(order))

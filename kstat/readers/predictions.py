@@ -67,6 +67,8 @@ def read_predictions(source: Any, reading: Reading | None = None) -> list[Submis
     table = read_table(source, lambda cells: _header_score(cells, reading), reading.encoding)
     segments = [table.find(name) for name in reading.segments]
     found = _find_roles(table, reading, segments)
+    # Ids take as long as all the other columns together.
+    ids = table.text_meanwhile(found["sample_id"][0]) if "sample_id" in found else None
     y_true = table.labels(found["y_true"][0])
     if "y_pred" not in reading.columns and _predicts_probabilities(table, found, y_true):
         found["y_score"] = found.pop("y_pred")
@@ -84,7 +86,6 @@ def read_predictions(source: Any, reading: Reading | None = None) -> list[Submis
     columns = {
         "y_true": y_true,
         "y_pred": y_pred,
-        "ids": table.text(found["sample_id"][0]) if "sample_id" in found else None,
         "groups": table.text(found["group"][0]) if "group" in found else None,
         "fold": keys.agreed(table, "fold", reading.fold, numbers.get("fold")),
         "repeat": keys.agreed(table, "repeat", reading.repeat, numbers.get("repeat")),
@@ -92,6 +93,7 @@ def read_predictions(source: Any, reading: Reading | None = None) -> list[Submis
     }
     segment_columns = {name: table.text(name) for name in segments}
     parts = list(keys.split(table, found, reading.dataset, reading.model))
+    columns["ids"] = None if ids is None else ids.result()
     locate = table.locate
     del table  # its text is most of the memory that a large file takes
     pa.default_memory_pool().release_unused()

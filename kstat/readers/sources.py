@@ -96,14 +96,18 @@ def _from_arrow(name: str, table: Any) -> Table:
 
 def _read_parquet(file: File) -> Table:
     """Column by column, so that features and embeddings beside the predictions cost nothing."""
-    parquet = pq.ParquetFile(file.raw(), pre_buffer=False, buffer_size=2**20)
+    opened = partial(pq.ParquetFile, pre_buffer=False, buffer_size=2**20)
+    parquet = opened(file.raw())
     names = parquet.schema_arrow.names
 
     @lru_cache(maxsize=1)
     def read(name: str) -> Any:
         with _as_unreadable(file.name):
-            found = parquet.read([name], use_threads=False)
-        return from_arrow(found.column(found.column_names.index(name)))
+            own = opened(file.raw(), metadata=parquet.metadata)  # threads must not share one
+            # In batches, since one buffer would be copied as it grew.
+            batches = own.iter_batches(columns=[name], use_threads=False)
+            chunks = [batch.column(batch.schema.names.index(name)) for batch in batches]
+        return from_arrow(pa.chunked_array(chunks, parquet.schema_arrow.types[names.index(name)]))
 
     size = parquet.metadata.num_rows
     return build_table(file.name, [(name, Deferred(partial(read, name), size)) for name in names])

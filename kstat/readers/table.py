@@ -4,7 +4,9 @@ import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ import pyarrow.compute as pc
 from kstat.core.arrays import BoolArray, FloatArray, IntArray
 from kstat.core.errors import InputError, unknown
 from kstat.core.limits import MAX_CLASSES
-from kstat.core.text import MISSING, Coded, encode
+from kstat.core.text import MISSING, Coded, encode, from_distinct
 from kstat.core.titles import name_key
 from kstat.readers.numbers import AmbiguousNumberError, parse_numbers
 
@@ -82,10 +84,26 @@ class Table:
             return replace(coded, codes=coded.codes.astype(np.int32))
         # Arrow's own codes take half the time and memory of pandas'.
         chunks = pa.table({"cells": column})["cells"].dictionary_encode().chunks
-        distinct = encode(from_arrow(chunks[-1].dictionary), name)
-        places = pa.chunked_array([chunk.indices for chunk in chunks])
-        codes = pc.take(distinct.codes.astype(np.int32), places).fill_null(MISSING)
-        return replace(distinct, codes=codes.to_numpy())
+        del column  # it is far larger than its codes
+        values = chunks[-1].dictionary
+        numeric = pa.types.is_integer(values.type)
+        distinct = from_distinct(values.cast(pa.large_string()), np.arange(len(values)), numeric)
+        recoding = pa.array(distinct.codes, pa.int32())
+        codes = [recoding.take(chunk.indices).fill_null(MISSING) for chunk in chunks]
+        return replace(distinct, codes=np.concatenate(codes))
+
+    def text_meanwhile(self, name: str) -> Future[Coded]:
+        """`text` on another core: Arrow does its work without the GIL."""
+        future: Future[Coded] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(self.text(name))
+            except BaseException as error:
+                future.set_exception(error)
+
+        Thread(target=work).start()  # an executor takes no work once the main thread has ended
+        return future
 
     def filled(self, name: str, column: Coded | None = None) -> Coded:
         """The column's text, or what was made of it, if no cell is empty."""

@@ -2,6 +2,8 @@
 
 import gzip
 import os
+import subprocess
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -152,7 +154,7 @@ def test_other_formats():
         assert predictions(source) == ROWS
 
 
-@pytest.mark.parametrize("column", ["y_pred", "review"])
+@pytest.mark.parametrize("column", ["y_pred", "sample_id", "review"])
 def test_of_parquet_only_the_columns_that_are_used_are_read(column):
     frame = pd.read_csv(saved(PREDICTIONS), dtype={"sample_id": str}, keep_default_na=False)
     frame = frame.assign(review=["good", "bad", "dull"])
@@ -166,6 +168,20 @@ def test_of_parquet_only_the_columns_that_are_used_are_read(column):
     else:
         with pytest.raises(InputError, match=r"p\.parquet cannot be read"):
             predictions("p.parquet")
+
+
+def test_a_thread_that_outlives_the_main_one_can_still_read():
+    script = f"""
+import threading
+from kstat.readers.predictions import Reading, read_predictions
+
+def late():
+    threading.main_thread().join()
+    print(read_predictions({str(saved(PREDICTIONS))!r}, Reading("m"))[0].rows.ids.texts()[0])
+
+threading.Thread(target=late).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "007\n"
 
 
 @pytest.mark.parametrize("cells", [["a", None, "b"], [1, None, 2], ["a", "", "b"]])

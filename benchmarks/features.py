@@ -1,11 +1,22 @@
 """Every command, from Python and from the command line, on inputs of each shape."""
 
 import shlex
+import time
 from collections.abc import Iterator
+from functools import partial
 
 import kstat
 from benchmarks import inputs, peers
-from benchmarks.harness import KSTAT, database_name, duration, new_database, process, scratch, timed
+from benchmarks.harness import (
+    KSTAT,
+    Figure,
+    database_name,
+    duration,
+    new_database,
+    process,
+    scratch,
+    timed,
+)
 
 SHAPES = {
     "small": {"models": 4, "repeats": 5},
@@ -13,7 +24,7 @@ SHAPES = {
     "huge folds, text ids": {"samples": 500_000, "folds": 5, "text_ids": True},
     "1,000 classes": {"samples": 50_000, "folds": 5, "classes": 1000},
 }
-FILE, SCORES = "predictions.csv", "scores.csv"
+FILE, SCORES, STUDY = "predictions.csv", "scores.csv", "study.toml"
 QUERY = "SELECT model, y_true, SUM(n) FROM kstat_confusion WHERE y_true <> y_pred GROUP BY 1, 2"
 # The command line, the same from Python, and a peer that starts from the file.
 FEATURES = {
@@ -48,7 +59,12 @@ FEATURES = {
     ),
     "sync --tracking-uri sqlite:///shell.db": (lambda db, publish: kstat.sync(db=db), None),
     "list": (kstat.list, None),
+    "db status": (kstat.db_status, None),
     "delete m1@shell --yes": (lambda **w: kstat.delete("m1@1", yes=True, **w), None),
+    f"run {STUDY} --experiment shell-study": (
+        lambda **w: kstat.run(STUDY, experiment="study", **w),
+        lambda: peers.run_study(STUDY),
+    ),
 }
 
 
@@ -70,6 +86,7 @@ def _measure(shape: dict, server: str | None, peer_seconds: dict[str, float]) ->
         frame = inputs.predictions(**shape, seed=18)
         frame.to_csv(FILE, index=False)
         peers.accuracies(frame).to_csv(SCORES)
+        inputs.write_study(frame, STUDY)
         for command, (function, peer) in FEATURES.items():
             ours = timed(lambda: function(db=db, publish=False))  # noqa: B023
             quiet = [] if command.startswith("sync") else ["--no-publish"]
@@ -79,3 +96,47 @@ def _measure(shape: dict, server: str | None, peer_seconds: dict[str, float]) ->
             ratio = f" ({peer_seconds[command] / ours:.1f}x)" if peer else ""
             cells.append(f"{duration(ours)}{ratio}, {duration(whole)}")
     return cells
+
+
+def evaluator() -> Iterator[Figure]:
+    import mlflow
+
+    with scratch() as folder:
+        mlflow.set_tracking_uri(f"sqlite:///{folder}/mlflow.db")
+        mlflow.set_experiment(experiment_id=mlflow.create_experiment("loop", str(folder)))
+        for size in (1_000, 1_000_000):
+            frame = inputs.predictions(models=1, samples=size, folds=1, seed=19)
+            evaluate = partial(
+                mlflow.models.evaluate,
+                data=frame.set_index("sample_id")[["y_true", "y_pred"]],
+                targets="y_true",
+                predictions="y_pred",
+                model_type="classifier",
+            )
+            configs = (
+                {"kstat": {"kstat_model": f"m{turn}", "dataset": f"d{size}"}} for turn in range(3)
+            )
+            ours = timed(lambda: evaluate(evaluators=["kstat"], evaluator_config=next(configs)), 3)  # noqa: B023
+            theirs = timed(partial(evaluate, evaluators=["default"]), 3)
+            work = f"`mlflow.models.evaluate` on {size:,} predictions"
+            yield Figure(work, "MLflow's default evaluator", ours, theirs)
+        mlflow.set_tracking_uri(None)
+
+
+def ui() -> Figure:
+    from kstat.tracking.server import Server
+
+    def stop(links: object) -> None:
+        ours.append(time.perf_counter())
+        raise KeyboardInterrupt
+
+    with scratch() as folder:
+        kstat.log(inputs.predictions(seed=20))
+        ours = [time.perf_counter()]
+        kstat.ui(port=0, ready=stop)
+        server = Server(f"sqlite:///{folder}/mlflow.db", ["--workers", "4"], port=0)
+        try:
+            theirs = timed(server.wait_until_ready)
+        finally:
+            server.stop()
+    return Figure("`ui` until it answers", "`mlflow server`", ours[1] - ours[0], theirs)

@@ -1,5 +1,7 @@
 """Made-up predictions of any shape."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -43,3 +45,20 @@ def predictions(
 def study(datasets: int = 21, seed: int = 0) -> pd.DataFrame:
     """The shape of a paper's study: 9 models, 10 x 10-fold, 100 to 700 samples."""
     return predictions(datasets=datasets, models=9, samples=(100, 700), repeats=10, seed=seed)
+
+
+def write_study(frame: pd.DataFrame, file: str) -> None:
+    """A study of the predictions' shape. Its models fit quickly, so the rest of the work shows."""
+    rng = np.random.default_rng(0)
+    lines = ["[design]", f"folds = {frame.fold.nunique()}", f"repeats = {frame.repeat.nunique()}"]
+    for name, rows in frame.query("model == 'm0' and repeat == 0").groupby("dataset"):
+        centres = rng.normal(size=(rows.y_true.max() + 1, 5))
+        X = centres[rows.y_true] + rng.normal(size=(len(rows), 5))
+        features = {f"x{place}": column for place, column in enumerate(X.T)}
+        rows[["sample_id", "y_true"]].assign(**features).to_csv(f"{name}.csv", index=False)
+        lines += [f"[datasets.{name}]", f'source = "{name}.csv"']
+        lines += ['target = "y_true"', 'id = "sample_id"']
+    for place, name in enumerate(frame.model.unique()):
+        lines += [f"[models.{name}]", 'estimator = "sklearn.naive_bayes.GaussianNB"']
+        lines += [f"params.var_smoothing = {10.0**-place}"]
+    Path(file).write_text("\n".join(lines))

@@ -1,12 +1,9 @@
 """The whole kernel study: `kstat run` against a script of scikit-learn, joblib and MLflow.
 
-    python -m benchmarks.kernel_study DATA_FOLDER [--repeats 1]
-
 examples/kernel-study/README.md lists the files of the data folder. Both sides use every core and
 the same splits, and their accuracies are checked against each other.
 """
 
-import argparse
 import json
 import re
 import sqlite3
@@ -158,7 +155,7 @@ def log_fold(repeat, number, values, predictions, confusion):
         mlflow.log_artifacts(folder)
 
 
-def measure(data: Path, repeats: int = 10) -> Figure:
+def measure(data: Path, repeats: int) -> Figure:
     data = data.resolve()
     with scratch():
         Path("data").symlink_to(data)
@@ -181,11 +178,3 @@ def measure(data: Path, repeats: int = 10) -> Figure:
         target=10 if repeats == 10 else None,
         note=f"mean accuracies agree within {gap:.1g}",
     )
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", type=Path, help="the folder of the study's 20 files")
-    parser.add_argument("--repeats", type=int, default=10, help="fewer than 10 for a quick run")
-    arguments = parser.parse_args()
-    print(Figure.HEADER, measure(arguments.data, arguments.repeats), sep="\n")

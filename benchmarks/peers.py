@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import sys
+import tomllib
 from contextlib import closing
 from itertools import combinations
 from pathlib import Path
@@ -165,6 +166,30 @@ def store_from_file(file):
     with closing(sqlite3.connect("peer.db")) as connection:
         frame.to_sql("predictions", connection, if_exists="replace")
         scores.to_sql("metrics", connection, if_exists="replace")
+
+
+def run_study(file):
+    """It keeps the folds' scores, and no predictions."""
+    from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
+    from sklearn.naive_bayes import GaussianNB
+
+    def scoring(model, X, y):
+        return fold_metrics(y, model.predict(X))
+
+    study, scores = tomllib.loads(Path(file).read_text()), {}
+    design = study["design"]
+    cv = RepeatedStratifiedKFold(
+        n_splits=design["folds"], n_repeats=design["repeats"], random_state=0
+    )
+    for dataset, entry in study["datasets"].items():
+        frame = pd.read_csv(entry["source"])
+        X, y = frame.filter(like="x").to_numpy(), frame.y_true.to_numpy()
+        for name, model in study["models"].items():
+            estimator = GaussianNB(**model["params"])
+            found = cross_validate(estimator, X, y, cv=cv, scoring=scoring, n_jobs=-1)
+            scores[dataset, name] = pd.DataFrame(found)
+    with closing(sqlite3.connect("peer.db")) as connection:
+        pd.concat(scores).to_sql("study", connection, if_exists="replace")
 
 
 def confusion_plot_from_file(file):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from kstat.core.arrays import TextArray
+from kstat.core.arrays import FloatArray, TextArray
 from kstat.core.errors import InputError, listed
 from kstat.core.labels import check_classes, class_names, sorted_classes
 from kstat.core.text import Coded
@@ -24,7 +24,7 @@ _SURELY_IDS = 20
 _MAX_NUMERIC_LEVELS = 10
 # Numbers, also as $1,200.50 or 12 kg.
 _AMOUNT = re.compile(r"[^\w\s]{0,2}\s?\d[\d.,'\s]*([eE][+-]?\d+)?\D{0,3}")
-_PADDED_CODE = re.compile(r"0\d+")
+_PADDED_CODE = r"0\d+"
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ def _feature(table: Table, name: str, is_nominal: bool) -> object:
         if np.isinf(numbers).any():
             row = int(np.isinf(numbers).argmax())
             raise InputError(f"{name} is infinite in {table.locate(row)}. Leave the cell empty.")
-        if readable.all() and not (is_text and _holds_codes(table, name)):
+        if readable.all() and not (is_text and _holds_codes(table, name, numbers)):
             return numbers
         if not readable.all() and _mostly_amounts(table.text(name)):
             row = int(readable.argmin())
@@ -127,13 +127,11 @@ def _mostly_amounts(column: Coded) -> bool:
     return amounts > max(_MAX_NUMERIC_LEVELS, len(column.values) / 2)
 
 
-def _holds_codes(table: Table, name: str) -> bool:
+def _holds_codes(table: Table, name: str, numbers: FloatArray) -> bool:
     """Whether it has values such as 007, or none but such as NA and None."""
-    values = table.text(name).values
-    codes = [value for value in values if _PADDED_CODE.fullmatch(value)]
-    if codes:
+    if codes := table.matching(name, _PADDED_CODE):
         log.info("%s: %s is nominal, as it holds codes: %s.", table.source, name, listed(codes))
-    return bool(codes) or (len(values) > 1 and not table.holds_numbers(name))
+    return bool(codes) or (bool(np.isnan(numbers).all()) and len(table.text(name).values) > 1)
 
 
 def _without_question_marks(table: Table, column: Coded) -> Coded:

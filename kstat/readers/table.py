@@ -167,6 +167,12 @@ class Table:
             return False
         return bool(readable.all() and not np.isnan(values).all())
 
+    def matching(self, name: str, pattern: str) -> list[str]:
+        """The distinct cells that the pattern matches whole."""
+        cells = self._strings(name)
+        found = cells.filter(pc.match_substring_regex(cells, f"^({pattern})$"))
+        return list(found.unique().to_pylist())
+
     def cell(self, name: str, row: int) -> str:
         return str(self._series(name).iloc[row])
 

@@ -101,3 +101,7 @@ def test_a_text_that_differs_in_every_row_is_not_coded_as_a_feature(tmp_path):
     with pytest.raises(InputError, match='id = "customer"'):
         read_dataset(path, "left")
     assert list(read_dataset(path, "left", id="customer").features) == ["age"]
+
+
+def test_a_fraction_with_zeros_is_no_code():
+    assert read("share,class / 0.05,a / 007.5,b").features["share"].tolist() == [0.05, 7.5]

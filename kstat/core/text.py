@@ -81,7 +81,8 @@ def encode(column: Any, name: str) -> Coded:
 
 def _one_dimensional(column: Any, name: str) -> Any:
     if hasattr(column, "factorize"):  # a pandas column: its own type factorizes fastest
-        return column
+        plain_integers = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu"
+        return column.to_numpy() if plain_integers else column
     # As objects, since numpy would turn the NaN in ["a", nan] into the label "nan".
     array = np.array(column, dtype=object) if isinstance(column, list | tuple) else column
     array = np.asarray(array)

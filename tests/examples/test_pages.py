@@ -75,7 +75,7 @@ def test_contributing_in_a_copy_of_the_checkout(postgres_url):
 
 
 def test_the_benchmarks_that_the_docs_name_start_and_have_those_options():
-    """They take up to half an hour. `.ci/run` runs the README's two `bash` blocks."""
+    """They take up to an hour. `.ci/run` runs the README's two `bash` blocks."""
     commands = [code for page in PAGES[1:] for kind, _, code in blocks(page) if kind == "bash"]
     for line in "".join(commands).splitlines():
         (module,) = re.findall(r"^python -m (benchmarks\.\w+)", line)

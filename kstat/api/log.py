@@ -62,6 +62,7 @@ def log(
     for one in submissions:
         labels.setdefault((one.dataset, one.model), set()).update(one.rows.y_true.used())
     found: dict[tuple[str, str], dict[FoldKey, Fold]] = {}
+    first: dict[tuple[str, FoldKey], Fold] = {}
     while submissions:
         one = submissions.popleft()  # so that its folds can take its memory
         names = one.dataset, one.model
@@ -72,7 +73,7 @@ def log(
                     f"Two files hold {describe_fold(new.key)} of {one.model} on {one.dataset}. "
                     "Give them a fold column, or log each with --fold."
                 )
-            held[new.key] = new
+            held[new.key] = new.beside(first.setdefault((one.dataset, new.key), new))
     if not found:
         raise InputError("There is nothing to log.")
     batches = [

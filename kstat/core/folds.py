@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -66,6 +66,16 @@ class Fold:
     measures: Mapping[str, float] = field(default_factory=dict)
     numbered: bool = True  # False if the user gave neither a fold nor a repeat
     in_logged_order: bool = True  # False if sorting by id moved rows
+    twin: "Fold | None" = None  # has the same test set, and is fingerprinted for both
+
+    def beside(self, other: "Fold") -> "Fold":
+        """With `other` as its twin if that is quick to see, as for the models of one file."""
+        ours, theirs = self.predictions, other.predictions
+        if other is self or not ours or not theirs or ours.ids is None or theirs.ids is None:
+            return self
+        same_labels = ours.classes == theirs.classes and np.array_equal(ours.y_true, theirs.y_true)
+        same_ids = ours.ids.tobytes() == theirs.ids.tobytes()  # the very same string objects
+        return replace(self, twin=other) if same_labels and same_ids else self
 
     @property
     def key(self) -> FoldKey:
@@ -88,6 +98,8 @@ class Fold:
     @cached_property
     def fingerprint(self) -> str | None:
         """A fingerprint of the (id, true label) pairs: the identity of the test set."""
+        if self.twin is not None:
+            return self.twin.fingerprint
         if self.predictions is None or self.predictions.ids is None:
             return self.label_sequence
         return _fingerprint(

@@ -176,20 +176,15 @@ def _segment(column: Any, name: str, size: int) -> Coded:
     """A segment may be unknown for some rows; they form the segment with the empty name."""
     coded = encode(column, name)
     _check_length(name, len(coded), size)
-    return _storable(Coded(np.insert(coded.values, 0, ""), coded.codes + 1), name)
+    return Coded(np.insert(_storable(coded, name).values, 0, ""), coded.codes + 1)
 
 
 def _storable(column: Coded, name: str) -> Coded:
-    # All models and datasets of a file share its values, of which these rows may use few.
-    texts = (column.texts() if len(column) < len(column.values) else column.values).tolist()
-    joined = "".join(texts)
-    if "\0" in joined:
-        raise InputError(f"A {name} holds a NUL character, which SQL text cannot.")
-    longest = column.values[column.codes.max()]
-    if not joined.isascii():
-        longest = max(texts, key=lambda text: len(text.encode()))
-    if len(longest.encode()) > MAX_ID_BYTES:
-        raise InputError(f"The {name} {longest[:30]!r}... is over {MAX_ID_BYTES:,} bytes long.")
+    for text in () if column.known_storable else column.used():
+        if "\0" in text:
+            raise InputError(f"A {name} holds a NUL character, which SQL text cannot.")
+        if len(text.encode()) > MAX_ID_BYTES:
+            raise InputError(f"The {name} {text[:30]!r}... is over {MAX_ID_BYTES:,} bytes long.")
     return column
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from kstat.core.arrays import IntArray, TextArray
 from kstat.core.counting import rank_keys
 from kstat.core.errors import InputError
+from kstat.core.limits import MAX_ID_BYTES
 
 MISSING = -1
 
@@ -22,12 +23,13 @@ class Coded:
     values: TextArray
     codes: IntArray
     numeric: bool = False  # given as numbers, which scikit-learn sorts by value
+    known_storable: bool = False  # no value is too long or holds a NUL, so none needs a look
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, rows: IntArray | slice) -> "Coded":
-        return Coded(self.values, self.codes[rows], self.numeric)
+        return Coded(self.values, self.codes[rows], self.numeric, self.known_storable)
 
     def texts(self) -> TextArray:
         return self.values[self.codes]
@@ -59,7 +61,8 @@ def encode(column: Any, name: str) -> Coded:
     array = _one_dimensional(column, name)
     if isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.min(initial=0) >= 0:
         numbers, codes = rank_keys(array)
-        return Coded(np.array(list(map(str, numbers.tolist())), dtype=object), codes, numeric=True)
+        digits = np.array(list(map(str, numbers.tolist())), dtype=object)
+        return Coded(digits, codes, numeric=True, known_storable=True)
 
     import pandas as pd
 
@@ -105,5 +108,7 @@ def from_distinct(values: Any, codes: IntArray, numeric: bool) -> Coded:
         order = order[1:]
     rank = np.full(len(values) + 1, MISSING)
     rank[order] = np.arange(len(order))
+    too_long = pc.greater(pc.binary_length(texts), MAX_ID_BYTES)
+    storable = not pc.any(pc.or_(too_long, pc.match_substring_regex(texts, r"\x00"))).as_py()
     # Made anew in this order, the strings lie in it in memory, and each later pass is far quicker.
-    return Coded(texts.take(order).to_numpy(zero_copy_only=False), rank[codes], numeric)
+    return Coded(texts.take(order).to_numpy(zero_copy_only=False), rank[codes], numeric, storable)

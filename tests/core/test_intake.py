@@ -85,6 +85,8 @@ def test_a_fingerprint_ignores_row_order_and_the_type_of_ids_but_not_labels():
         ({"y_true": ["x" * 501], "y_pred": ["a"]}, "the limit is 500"),
         ({"y_true": [1], "y_pred": [1], "ids": ["核" * 700]}, "over 2,000 bytes"),
         ({"y_true": [1], "y_pred": [1], "ids": ["a\0"]}, "NUL"),
+        ({"y_true": [1], "y_pred": [1], "segments": {"site": ["a\0b"]}}, "NUL"),
+        ({"y_true": [1, 1], "y_pred": [1, 1], "ids": ["a" * 2000, "é" * 1001]}, "é'.* 2,000 bytes"),
         ({"y_true": [1], "y_pred": [1], "ids": ["caf\udce9"]}, "not UTF-8"),
         ({"y_true": [0, 1], "y_score": [0.1, 0.9], "threshold": np.nan}, "finite"),
     ],

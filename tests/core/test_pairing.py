@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 
 import kstat
@@ -78,3 +79,17 @@ def test_consecutive_blocks_may_be_a_time_series_so_their_training_size_is_not_g
     log_pair(*(frame.assign(fold=frame.sample_id // 12) for frame in (BASE, MODEL)))
     assert "time-series" in verdict()["note"]
     assert verdict()["p_value"] is None
+
+
+def test_models_of_one_file_pair_only_where_their_ids_and_labels_agree():
+    frames = {
+        "base": BASE,
+        "same": MODEL,
+        "other ids": MODEL.assign(sample_id=MODEL.sample_id + 100),
+        "other label": MODEL.assign(y_true=MODEL.y_true.where(MODEL.sample_id != 8, "1")),
+        "other names": MODEL.replace({"y_true": {"1": "2"}, "y_pred": {"1": "2"}}),
+    }
+    log(pd.concat([f.assign(model=name) for name, f in frames.items()], ignore_index=True), None)
+    log(MODEL, "apart")
+    apart = {name for name, row in compare().items() if row["verdict"] == "not-comparable"}
+    assert apart == {"other ids", "other label", "other names"}

@@ -4,6 +4,7 @@ They go straight to the driver's cursor: SQLAlchemy's own layer would double wha
 costs. Write parameters as `:name`, and a list as `IN :name`.
 """
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -73,15 +74,19 @@ class Session:
     def insert(self, table: str, /, **columns: Any) -> None:
         """Bulk-insert columns of equal length, each a sequence or an array."""
         into = f"{table} ({', '.join(columns)})"
-        self.rows_inserted += len(next(iter(columns.values())))
-        if self.postgres:
-            with self._cursor.copy(f"COPY {into} FROM STDIN") as copy:
-                for chunk in _chunks([*columns.values()]):
-                    for row in chunk:
-                        copy.write_row(row)
-        else:
-            for chunk in _chunks([*columns.values()]):
-                self._insert_values(into, len(columns), list(chain.from_iterable(chunk)))
+        arrays = [*columns.values()]
+        self.rows_inserted += len(arrays[0])
+        if not self.postgres:
+            for chunk in _chunks(arrays):
+                self._insert_values(into, len(arrays), list(chain.from_iterable(_rows(chunk))))
+            return
+        with self._cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            if len(arrays[0]) >= _ROWS_PER_CHUNK and all(map(_is_numeric, arrays)):
+                for chunk in _chunks(arrays):
+                    copy.write(_as_copy_text(chunk))
+            else:
+                for row in chain.from_iterable(map(_rows, _chunks(arrays))):
+                    copy.write_row(row)
 
     def _insert_values(self, into: str, width: int, values: Sequence[Any]) -> None:
         insert, row = f"INSERT INTO {into} VALUES", f"({','.join('?' * width)})"
@@ -96,10 +101,27 @@ class Session:
             self._cursor.execute(f"{insert} {','.join([row] * (len(rest) // width))}", rest)
 
 
-def _chunks(columns: Sequence[Any]) -> Iterator[Iterable[tuple[Any, ...]]]:
+def _chunks(columns: Sequence[Any]) -> Iterator[list[Any]]:
     for start in range(0, len(columns[0]), _ROWS_PER_CHUNK):
-        parts = (column[start : start + _ROWS_PER_CHUNK] for column in columns)
-        yield zip(*(p.tolist() if isinstance(p, np.ndarray) else p for p in parts), strict=True)
+        yield [column[start : start + _ROWS_PER_CHUNK] for column in columns]
+
+
+def _rows(columns: Sequence[Any]) -> Iterable[tuple[Any, ...]]:
+    return zip(*(c.tolist() if isinstance(c, np.ndarray) else c for c in columns), strict=True)
+
+
+def _is_numeric(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "if"
+
+
+def _as_copy_text(columns: Sequence[Any]) -> bytes:
+    """Far less work than row by row, once that outweighs importing Arrow."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    text, table = io.BytesIO(), pa.table(columns, names=[""] * len(columns))
+    csv.write_csv(table, text, csv.WriteOptions(include_header=False, delimiter="\t"))
+    return text.getvalue()
 
 
 @cache

@@ -201,3 +201,14 @@ def test_sql_names_the_columns_of_a_view_that_lacks_one(db):
     log(k_fold())
     with pytest.raises(kstat.InputError, match=r"kstat_folds has experiment, .* n_test"):
         kstat.sql("SELECT size FROM kstat_folds")
+
+
+def test_the_rows_of_a_bulk_load_come_back_exactly(db):
+    size = 100_001
+    scores = np.random.default_rng(0).random(size)
+    scores[:4] = 0.0, 1.0, 5e-324, 1 - 2**-53
+    y_true, y_pred = np.arange(size) % 2, (scores > 0.5).astype(int)
+    log({"sample_id": np.arange(size), "y_true": y_true, "y_pred": y_pred, "y_score": scores})
+    stored = select("SELECT sample_id, y_true, y_pred, y_score FROM kstat_predictions")
+    texts = (column.astype(str).tolist() for column in (np.arange(size), y_true, y_pred))
+    assert set(stored) == set(zip(*texts, scores.tolist(), strict=True))

@@ -172,6 +172,7 @@ def test_of_parquet_only_the_columns_that_are_used_are_read(column):
 
 def test_a_thread_that_outlives_the_main_one_can_still_read():
     script = f"""
+import concurrent.futures.thread  # older pyarrow would import it too late
 import threading
 from kstat.readers.predictions import Reading, read_predictions
 

@@ -146,7 +146,7 @@ class Batch:
 
 
 def _label_bytes(classes: tuple[str, ...], codes: IntArray) -> bytes:
-    return _joined(np.array(classes, dtype=object)[codes].tolist())
+    return _joined([classes[code] for code in np.asarray(codes).tolist()])
 
 
 def _joined(texts: Iterable[str]) -> bytes:

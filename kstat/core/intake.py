@@ -17,7 +17,7 @@ from kstat.core.labels import (
     positive_class,
     sorted_classes,
 )
-from kstat.core.limits import MAX_ID_BYTES, MAX_NUMBER, checked_name
+from kstat.core.limits import MAX_NUMBER, checked_name
 from kstat.core.rows import PredictionRows, check_same_order
 from kstat.core.scores import (
     Scores,
@@ -27,7 +27,7 @@ from kstat.core.scores import (
     predict,
     score_matrix,
 )
-from kstat.core.text import MISSING, Coded, as_text, encode
+from kstat.core.text import MISSING, Coded, as_text, encode, storable
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,23 +169,14 @@ def _complete(rows: PredictionRows, column: Any, name: str, size: int | None = N
 
 
 def _identifiers(rows: PredictionRows, column: Any, name: str, size: int) -> Coded | None:
-    return None if column is None else _storable(_complete(rows, column, name, size), name)
+    return None if column is None else storable(_complete(rows, column, name, size), name)
 
 
 def _segment(column: Any, name: str, size: int) -> Coded:
     """A segment may be unknown for some rows; they form the segment with the empty name."""
     coded = encode(column, name)
     _check_length(name, len(coded), size)
-    return Coded(np.insert(_storable(coded, name).values, 0, ""), coded.codes + 1)
-
-
-def _storable(column: Coded, name: str) -> Coded:
-    for text in () if column.known_storable else column.used():
-        if "\0" in text:
-            raise InputError(f"A {name} holds a NUL character, which SQL text cannot.")
-        if len(text.encode()) > MAX_ID_BYTES:
-            raise InputError(f"The {name} {text[:30]!r}... is over {MAX_ID_BYTES:,} bytes long.")
-    return column
+    return Coded(np.insert(storable(coded, name).values, 0, ""), coded.codes + 1)
 
 
 def _check_length(name: str, length: int, size: int) -> None:

@@ -1,6 +1,6 @@
 """Columns of labels and ids as text, with each distinct value held once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class Coded:
     values: TextArray
     codes: IntArray
     numeric: bool = False  # given as numbers, which scikit-learn sorts by value
-    known_storable: bool = False  # no value is too long or holds a NUL, so none needs a look
+    known_storable: bool = False  # its rows need no further check by `storable`
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -82,6 +82,20 @@ def encode(column: Any, name: str) -> Coded:
     return from_distinct(texts, np.append(merged, MISSING)[codes], numeric)
 
 
+def storable(column: Coded, name: str) -> Coded:
+    """Refuse text that the store cannot hold. Rows taken from the result are not checked again."""
+    if column.known_storable:
+        return column
+    texts = column.used() or [""]
+    joined = "".join(texts)
+    if "\0" in joined:
+        raise InputError(f"A {name} holds a NUL character, which SQL text cannot.")
+    longest = texts[-1] if joined.isascii() else max(texts, key=lambda text: len(text.encode()))
+    if len(longest.encode()) > MAX_ID_BYTES:
+        raise InputError(f"The {name} {longest[:30]!r}... is over {MAX_ID_BYTES:,} bytes long.")
+    return replace(column, known_storable=True)
+
+
 def _one_dimensional(column: Any, name: str) -> Any:
     if hasattr(column, "factorize"):  # a pandas column: its own type factorizes fastest
         plain_integers = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu"
@@ -108,7 +122,5 @@ def from_distinct(values: Any, codes: IntArray, numeric: bool) -> Coded:
         order = order[1:]
     rank = np.full(len(values) + 1, MISSING)
     rank[order] = np.arange(len(order))
-    too_long = pc.greater(pc.binary_length(texts), MAX_ID_BYTES)
-    storable = not pc.any(pc.or_(too_long, pc.match_substring_regex(texts, r"\x00"))).as_py()
     # Made anew in this order, the strings lie in it in memory, and each later pass is far quicker.
-    return Coded(texts.take(order).to_numpy(zero_copy_only=False), rank[codes], numeric, storable)
+    return Coded(texts.take(order).to_numpy(zero_copy_only=False), rank[codes], numeric)

@@ -12,7 +12,7 @@ from kstat.core.arrays import FloatArray, IntArray
 from kstat.core.errors import InputError, listed
 from kstat.core.labels import class_names
 from kstat.core.rows import PredictionRows, Submission
-from kstat.core.text import Coded
+from kstat.core.text import Coded, storable
 from kstat.readers import class_scores, keys, roles
 from kstat.readers.sources import read_table
 from kstat.readers.spellings import refuse_lookalikes, warn_of_strays
@@ -93,7 +93,7 @@ def read_predictions(source: Any, reading: Reading | None = None) -> list[Submis
     }
     segment_columns = {name: table.text(name) for name in segments}
     parts = list(keys.split(table, found, reading.dataset, reading.model))
-    columns["ids"] = None if ids is None else ids.result()
+    columns["ids"] = None if ids is None else storable(ids.result(), "sample_id")
     locate = table.locate
     del table  # its text is most of the memory that a large file takes
     pa.default_memory_pool().release_unused()
